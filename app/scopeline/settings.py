@@ -6,9 +6,9 @@ from platformdirs import user_config_path
 from pydantic import Field, field_validator
 
 from scopeline.actions import Action
-from scopeline.stored import Stored
 from scopeline.video.cameras.mode import CameraMode
 from scopeline_models.errors import ScopelineError
+from scopeline_models.stored import Stored
 
 
 class Settings(Stored):

@@ -10,6 +10,14 @@ class ScopelineError(Exception):
     """Its message is one line that gives the cause and the remedy."""
 
 
+class SeveralFaults(ScopelineError):
+    """Each of `faults` is such a line."""
+
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__("\n".join(faults))
+        self.faults = faults
+
+
 def one_line(error: Exception | str) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""

@@ -3,6 +3,10 @@
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from io import StringIO
+
+from scopeline.cli.main import app
 
 COMMAND = [sys.executable, "-m", "scopeline"]
 _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -25,6 +29,14 @@ def scopeline(*arguments, display=None, env=None, **options):
         timeout=300,
         **options,
     )
+
+
+def printed_by(*arguments):
+    """Runs a command in this process, which spares loading torch again. Failures are raised."""
+    with redirect_stdout(StringIO()) as output:
+        status = app([*map(str, arguments)], standalone_mode=False)
+    assert not status
+    return output.getvalue()
 
 
 def failure_line(run):

@@ -18,14 +18,14 @@ def textured(colour, size=SIZE, seed=0):
     return np.clip(np.add(colour, grain[..., None]), 0, 255).astype(np.uint8)
 
 
-def scene(tumour=None, ablated=None, *, field=None, name="JANE ROE"):
+def scene(tumour=None, ablated=None, *, field=None, name="JANE ROE", seed=0):
     """A BGR frame: tissue in an off-centre circle, and a name burnt in beside it."""
     field = disc(CENTRE, RADIUS) if field is None else field
     size = field.shape[::-1]
-    picture = textured(TISSUE, size)
+    picture = textured(TISSUE, size, seed)
     for region, colour in ((ablated, ABLATED), (tumour, TUMOUR)):
         if region is not None:
-            picture[region] = textured(colour, size)[region]
+            picture[region] = textured(colour, size, seed)[region]
     picture[~field] = 0
     cv2.putText(picture, name, (8, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1)
     return picture

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from scopeline.stored import Record, Stored
 from scopeline.video.address import file_address
 from scopeline.video.stills import SEQUENCE_FPS
 from scopeline.video.tape import Part, Tape
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.manifest import ModelIdentity
+from scopeline_models.stored import Record, Stored
 
 CASE_FILE = "case.json"
 VIDEO, MASKS = "video", "masks"

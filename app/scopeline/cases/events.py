@@ -8,9 +8,9 @@ from pydantic import TypeAdapter
 
 from scopeline.pipeline.messages import View
 from scopeline.pipeline.state import State
-from scopeline.stored import Record
 from scopeline_calibration.field import Field
 from scopeline_models.runtime.manifest import TissueClass
+from scopeline_models.stored import Record
 
 EVENTS_FILE, PAINTS_FILE = "events.jsonl", "paints.csv"
 PAINT_COLUMNS = "time_ms,mask_ms,video_delay_ms,overlay_delay_ms"

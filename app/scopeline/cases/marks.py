@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from scopeline.cases.case import Case
 from scopeline.overlay.blanking import Blank
-from scopeline.stored import Record, Stored
+from scopeline_models.stored import Record, Stored
 
 T = TypeVar("T")
 MARKS_FILE, PICTURES = "marks.json", "pictures"

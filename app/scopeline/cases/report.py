@@ -1,6 +1,5 @@
 """The case report: one printable HTML page that needs no other file."""
 
-import base64
 from collections import defaultdict
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from scopeline.cases.case import Case
 from scopeline.cases.findings import Span, clock, findings, lanes
@@ -17,6 +15,7 @@ from scopeline.cases.marks import Marks, Snapshot
 from scopeline.cases.notebook import picture_paths
 from scopeline.cases.scan import LOOKS_A_SECOND
 from scopeline.pipeline.meter import Delays
+from scopeline.reports.pages import inline_jpeg, templates
 from scopeline_models.datasets.images import read_image
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.engine import PROVIDER_NAMES
@@ -51,13 +50,7 @@ def report_page(
     found = findings(spans)
     longest = sorted(found, key=lambda span: span.start - span.end)[:_LISTED_FINDINGS]
     step = next(step for step in (*_TICK_STEPS_S, length) if length / step <= 10)
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    pages = templates(Path(__file__).parent)
     pages.filters |= {"clock": clock, "x": lambda time: round(_PLOT_WIDTH * time / length, 1)}
     return pages.get_template("report.html.jinja").render(
         title=title,
@@ -97,8 +90,7 @@ def _picture(case: Case, mark: Snapshot, marks: Marks) -> str | None:
         picture[blank.on(frame_size).slices] = 0
     if (scale := _PICTURE_WIDTH / picture.shape[1]) < 1:
         picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
-    return f"data:image/jpeg;base64,{base64.b64encode(encoded.tobytes()).decode()}"
+    return inline_jpeg(picture)
 
 
 def _state_times(spans: Sequence[Span]) -> list[tuple[str, float]]:

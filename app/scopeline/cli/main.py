@@ -11,17 +11,22 @@ from typing import Annotated
 
 import typer
 
-from scopeline.cli import review, segment, train, watch, workstation
+from scopeline.cli import evaluate, importing, labelling, review, segment, train, watch, workstation
 from scopeline.cli.terminal import report_failure
 from scopeline.cli.windows import start_qt
 from scopeline_models.errors import ScopelineError
 
+_MODELS = "Getting a model"
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(review.demo, watch.live, review.replay, segment.segment, watch.bench),
-    *(workstation.devices, workstation.doctor, review.report, review.export, train.train),
+    *(workstation.devices, workstation.doctor, review.report, review.export),
 ):
     app.command()(command)
+app.command("import", rich_help_panel=_MODELS)(importing.import_model)
+for step in (train.distil, labelling.frames, train.train, labelling.prelabel, evaluate.evaluate):
+    app.command(rich_help_panel=_MODELS)(step)
 
 
 @app.callback(invoke_without_command=True)

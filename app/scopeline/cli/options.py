@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import BadParameter, Option
@@ -19,8 +20,16 @@ def positive(value: float | None) -> float | None:
     return value
 
 
+def named_models(given: list[str] | None) -> str | tuple[str, ...] | None:
+    names = tuple(dict.fromkeys(given or ()))
+    return names[0] if len(names) == 1 else names or None
+
+
 Force = Annotated[bool, Option("--force", help="Overwrite what is there.")]
-Model = Annotated[str, Option(metavar="BUNDLE", help="A bundle folder, or 'starter'.")]
+Model = Annotated[
+    list[str] | None,
+    Option(metavar="BUNDLE", help="A bundle folder; several run together. Else: the starter."),
+]
 DrawAs = Annotated[Mode, Option("--mode", case_sensitive=False, help="How the overlay is drawn.")]
 Threshold = Annotated[
     float | None, Option(callback=_probability, help="In place of the model's own thresholds.")
@@ -34,3 +43,6 @@ CameraModeText = Annotated[
     str | None,
     Option("--camera-mode", metavar="MODE", help="Such as 1920x1080@60:mjpeg. Else: the best."),
 ]
+NewBundle = Annotated[Path, Option("--out", metavar="BUNDLE", help="The bundle folder to write.")]
+Caution = Annotated[str, Option(help="Shown in every window and exported picture.")]
+Side = Annotated[int | None, Option(metavar="PIXELS", help="The model's input, a multiple of 32.")]

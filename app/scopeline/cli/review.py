@@ -14,6 +14,7 @@ from scopeline.cli.options import (
     Model,
     Seconds,
     Threshold,
+    named_models,
     positive,
 )
 from scopeline.cli.terminal import finish, progress_display
@@ -30,8 +31,8 @@ Inputs = Annotated[
     list[Path], Argument(metavar="FILE_OR_CASE...", help="A case, a video or a folder of frames.")
 ]
 OtherModel = Annotated[
-    str | None,
-    Option(metavar="BUNDLE", help="Run this model. Else: a case as recorded, a video the starter."),
+    list[str] | None,
+    Option(metavar="BUNDLE", help="Run these. Else: a case as recorded, a video the starter."),
 ]
 Join = Annotated[bool, Option("--join", help="The inputs are the parts of one recording.")]
 Notes = Annotated[
@@ -45,7 +46,7 @@ Out = Annotated[
 
 
 def demo(
-    model: Model = "starter",
+    model: Model = None,
     threshold: Threshold = None,
     mode: DrawAs = Mode.OUTLINE,
     full_screen: FullScreen = False,
@@ -56,6 +57,7 @@ def demo(
     force: Force = False,
 ) -> None:
     """Watch the overlay on a generated phantom. With no display, write it as a video."""
+    models = named_models(model) or "starter"
     if out is None and has_display():
         start_qt("pass --out")
         from scopeline.cases.case import Case
@@ -64,13 +66,13 @@ def demo(
 
         settings = user_settings()
         case = Case.of_videos([DEMO_CLIP], new_case_folder(settings.cases), None)
-        showing = Showing(model, threshold, mode, full_screen, seconds, loop=True)
+        showing = Showing(models, threshold, mode, full_screen, seconds, loop=True)
         finish(review([case], settings, showing))
         return
     path = out or unused_demo_path()
     with progress_display() as progress:
         write_demo(
-            path, model=model, threshold=threshold, mode=mode, force=force, progress=progress
+            path, model=models, threshold=threshold, mode=mode, force=force, progress=progress
         )
     print(f"{'' if out else 'There is no display. '}Wrote the overlay video to {path.resolve()}")
 
@@ -95,7 +97,8 @@ def replay(
     start_qt("use `scopeline segment`, `report` or `export`")
     from scopeline.ui.reviewing import Showing, review
 
-    finish(review(cases, user_settings(), Showing(model, threshold, mode, full_screen, seconds)))
+    showing = Showing(named_models(model), threshold, mode, full_screen, seconds)
+    finish(review(cases, user_settings(), showing))
 
 
 def report(
@@ -117,7 +120,13 @@ def report(
     out = out or default_output(case, "report.html")
     with progress_display() as progress:
         write_report(
-            case, out, model=model, threshold=threshold, title=title, force=force, progress=progress
+            case,
+            out,
+            model=named_models(model),
+            threshold=threshold,
+            title=title,
+            force=force,
+            progress=progress,
         )
     print(f"Wrote {out}")
 
@@ -162,7 +171,7 @@ def export(
         end=span[1],
         overlay=overlay,
         mode=mode,
-        model=model,
+        model=named_models(model),
         threshold=threshold,
         keep_surround=keep_surround,
         blanks=tuple(map(_blank, blank or ())),

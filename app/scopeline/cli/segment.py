@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from scopeline.cli.options import DrawAs, Force, KeepSurround, Model, Threshold, positive
+from scopeline.cli.options import (
+    DrawAs,
+    Force,
+    KeepSurround,
+    Model,
+    Threshold,
+    named_models,
+    positive,
+)
 from scopeline.cli.terminal import finish, progress_display
 from scopeline.overlay.mode import Mode
 
@@ -14,7 +22,7 @@ def segment(
     inputs: Annotated[list[Path], Argument(help="Images, videos, or folders of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
     write: Annotated[str, Option(help="What to write, joined by commas.")] = "masks,overlay,table",
-    model: Model = "starter",
+    model: Model = None,
     threshold: Threshold = None,
     mode: DrawAs = Mode.OUTLINE,
     sequence: Annotated[
@@ -41,7 +49,7 @@ def segment(
             inputs,
             out,
             write=kinds,
-            model=model,
+            model=named_models(model) or "starter",
             threshold=threshold,
             mode=mode,
             sequence_fps=(fps or SEQUENCE_FPS) if sequence else None,

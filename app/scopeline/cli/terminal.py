@@ -7,14 +7,29 @@ from contextlib import contextmanager
 
 from typer import Exit
 
-from scopeline_models.errors import one_line
+from scopeline_models.errors import ScopelineError, SeveralFaults, one_line
 from scopeline_models.progress import Progress
 
 _LOG_EVERY_S = 10.0
 
 
 def report_failure(error: Exception | str) -> None:
-    print(f"scopeline: {one_line(error)}", file=sys.stderr)
+    for fault in error.faults if isinstance(error, SeveralFaults) else [error]:
+        print(f"scopeline: {one_line(fault)}", file=sys.stderr)
+
+
+def say(line: str) -> None:
+    print(one_line(line), flush=True)
+
+
+@contextmanager
+def needing_torch() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ScopelineError(
+            f"This needs {error.name}; in Scopeline's folder run: pip install '.[train]'"
+        ) from None
 
 
 def finish(problems: Sequence[str]) -> None:

@@ -1,43 +1,158 @@
-"""`scopeline train`."""
+"""The commands that train a network: `train` and `distil`."""
 
+from contextlib import nullcontext
+from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-from scopeline.cli.options import Force
-from scopeline.cli.terminal import progress_display
-from scopeline_models.errors import ScopelineError
-from scopeline_models.training.recipe import Recipe
+from scopeline.cli import label_options as labelling
+from scopeline.cli.options import Caution, Force, NewBundle, Side, positive
+from scopeline.cli.terminal import needing_torch, progress_display, say
+from scopeline_models.datasets.choices import Unit
+from scopeline_models.networks.architecture import Architecture, Encoder, Network
+from scopeline_models.progress import silent
+from scopeline_models.training.recipe import RANDOM, STUDY, Hardware, Recipe
+
+
+class Method(StrEnum):
+    SCOPELINE = "scopeline"
+    STUDY = "study"
+
+
+Epochs = Annotated[
+    int | None, Option(min=1, help=f"Passes over the pictures. Else: {Recipe.epochs}.")
+]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds all randomness.")]
+StartFrom = Annotated[
+    str | None,
+    Option("--start", metavar="FROM", help="A bundle, 'starter', 'imagenet' or 'random'."),
+]
 
 
 def train(
-    data: Annotated[list[Path], Argument(help="Folders with images/ and masks/.")],
-    out: Annotated[Path, Option(metavar="BUNDLE", help="The bundle folder to write.")],
-    classes: Annotated[
-        list[str] | None,
-        Option("--class", metavar="NAME", help="Once for each mask value, 1 first. Else: lesion."),
+    data: labelling.Data,
+    out: NewBundle,
+    classes: labelling.Classes = None,
+    renamed: labelling.Renamed = None,
+    ignored: labelling.Ignored = None,
+    unlisted: labelling.UnlistedAre = None,
+    skip_missing: labelling.SkipMissing = False,
+    cases: labelling.Cases = None,
+    network: Annotated[Network | None, Option(case_sensitive=False, help="Else: small.")] = None,
+    encoder: Annotated[Encoder | None, Option(help="Of unet or unet++. Else: resnet34.")] = None,
+    method: Annotated[
+        Method, Option("--recipe", help="The study's is a U-Net at 512 px for 100 epochs.")
+    ] = Method.SCOPELINE,
+    start: StartFrom = None,
+    pretrained: Annotated[bool, Option(help="Without it: --start random.")] = True,
+    side: Side = None,
+    epochs: Epochs = None,
+    batch: Annotated[int, Option(min=2, max=4096, help="Over all devices.")] = Recipe.batch,
+    learning_rate: Annotated[float | None, Option(callback=positive, help="At its peak.")] = None,
+    seed: Seed = Recipe.seed,
+    unit: Annotated[
+        Unit, Option("--split", help="By frame, as in the study, scores come out too high.")
+    ] = Unit.CASE,
+    test_share: Annotated[
+        float | None, Option(min=0, max=0.5, help="Of the cases, kept for `evaluate`. Else: 0.15.")
     ] = None,
-    epochs: Annotated[int, Option(min=1, help="Passes over the pictures.")] = Recipe.epochs,
-    caution: Annotated[str, Option(help="Shown in every window and exported picture.")] = "",
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds all randomness.")] = Recipe.seed,
-    pretrained: Annotated[bool, Option(help="Download and start from an ImageNet encoder.")] = True,
+    folds: Annotated[
+        int | None, Option(min=2, max=100, help="Test each case once, in so many runs.")
+    ] = None,
+    devices: Annotated[int, Option(min=1, max=64, help="GPUs, or CPU processes, a machine.")] = 1,
+    machines: Annotated[int, Option(min=1, help="Each runs this same command.")] = 1,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Summarise the labels, split and time; train nothing.")
+    ] = False,
+    caution: Caution = "",
     force: Force = False,
 ) -> None:
-    """Train a model on images and masks. Run it again to resume after an interruption."""
-    try:
-        from scopeline_models.training.train import train as train_bundle
-    except ModuleNotFoundError as error:
-        raise ScopelineError(
-            f"Training needs {error.name}; in Scopeline's folder run: pip install '.[train]'"
-        ) from None
+    """Train a model on labelled pictures. Run it again to resume after an interruption."""
+    if start and not pretrained:
+        raise BadParameter("give it or --no-pretrained, not both", param_hint="--start")
+    if folds and test_share is not None:
+        raise BadParameter("with --folds, every case is tested", param_hint="--test-share")
+    base = STUDY if method is Method.STUDY else Recipe()
+    recipe = _changed(
+        base,
+        architecture=_architecture(base, network, encoder),
+        start=start if pretrained else RANDOM,
+        side=side,
+        epochs=epochs,
+        batch=batch,
+        learning_rate=learning_rate,
+        seed=seed,
+    )
+    from scopeline_models.datasets.labelled import read_set
+    from scopeline_models.datasets.splits import Splitting
+    from scopeline_models.datasets.summary import set_lines
 
-    names = tuple(name.strip() for name in classes or ["lesion"])
-    recipe = Recipe(classes=names, epochs=epochs, seed=seed, pretrained=pretrained)
-    with progress_display() as progress:
-        result = train_bundle(data, out, recipe, caution=caution, force=force, progress=progress)
-    if result.without_field:
-        print(f"Left out {result.without_field} pictures that show no scope picture.")
-    for name, point in zip(names, result.points, strict=True):
-        print(f"{name} on validation: {point.summary}")
-    print(f"Wrote {out}")
+    hardware = Hardware(devices, machines)
+    tell = say if hardware.rank == 0 else lambda line: None
+    rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases)
+    labels = read_set(data, rules, test_labels=False).required(data)
+    for line in set_lines(labels):
+        tell(line)
+
+    with needing_torch(), nullcontext(silent) if hardware.rank else progress_display() as progress:
+        from scopeline.workflows.training import train_and_plot
+        from scopeline_models.training.publishing import Destination
+        from scopeline_models.training.train import Job
+
+        folders = (path.resolve() if path.is_dir() else path.resolve().parent for path in data)
+        job = Job(
+            labels=labels,
+            source=", ".join(dict.fromkeys(folder.name for folder in folders)),
+            out=Destination(out, caution, force),
+            recipe=recipe,
+            splitting=Splitting(unit=unit, test_share=test_share, folds=folds, seed=seed),
+            hardware=hardware,
+        )
+        if train_and_plot(job, dry_run=dry_run, progress=progress, say=tell):
+            say(f"Wrote {out}")
+
+
+def distil(
+    inputs: Annotated[list[Path], Argument(help="Unlabelled videos, cases or folders of frames.")],
+    teachers: Annotated[
+        list[str], Option("--model", "--teacher", metavar="BUNDLE", help="Once for each teacher.")
+    ],
+    out: NewBundle,
+    budget: Annotated[int, Option(min=10, help="The most frames to learn from.")] = 3000,
+    start: StartFrom = None,
+    side: Side = None,
+    epochs: Epochs = None,
+    seed: Seed = Recipe.seed,
+    cases: labelling.Cases = None,
+    caution: Caution = "",
+    force: Force = False,
+) -> None:
+    """Teach the small network what slow models know, without labels. Run it again to resume."""
+    recipe = _changed(Recipe(), start=start, side=side, epochs=epochs, seed=seed)
+    table = labelling.label_rules(None, None, None, None, False, cases).table
+    with needing_torch(), progress_display() as progress:
+        from scopeline.workflows.distil import distil as teach
+        from scopeline_models.training.publishing import Destination
+
+        destination = Destination(out, caution, force)
+        teach(inputs, teachers, destination, recipe, budget, table, progress=progress, say=say)
+    say(f"Wrote {out}")
+
+
+def _changed(recipe: Recipe, **choices: Any) -> Recipe:
+    return replace(recipe, **{name: value for name, value in choices.items() if value is not None})
+
+
+def _architecture(
+    base: Recipe, network: Network | None, encoder: Encoder | None
+) -> Architecture | None:
+    if network is None and encoder is None:
+        return None
+    network = network or (base.architecture or Architecture()).network
+    architecture = Architecture(network, encoder or Encoder.RESNET34)
+    if encoder and not architecture.has_resnet:
+        raise BadParameter("it applies only to --network unet and unet++", param_hint="--encoder")
+    return architecture

@@ -14,6 +14,7 @@ from scopeline.cli.options import (
     FullScreen,
     Seconds,
     Threshold,
+    named_models,
     positive,
 )
 from scopeline.cli.terminal import finish
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 
 _SOURCE_HELP = "A camera (0, /dev/video0, video=NAME), a stream URL, - for a pipe, or a file."
 ChosenModel = Annotated[
-    str | None,
-    Option(metavar="BUNDLE", help="A bundle folder, or 'starter'. Only a file has a default."),
+    list[str] | None,
+    Option(metavar="BUNDLE", help="A folder or 'starter'; repeatable. Only a file has a default."),
 ]
 Record = Annotated[Path | None, Option(metavar="DIR", help="Record the case in this new folder.")]
 Screen = Annotated[
@@ -89,7 +90,7 @@ def bench(
 def _open(
     source: str,
     record: Path | None,
-    model: str | None,
+    given: list[str] | None,
     threshold: float | None,
     mode: Mode,
     camera_mode: str | None,
@@ -102,7 +103,8 @@ def _open(
     from scopeline.workflows import watch
 
     address = parse_source(source)
-    if (model := model or watch.default_model(address)) is None and threshold is not None:
+    model = named_models(given) or watch.default_model(address)
+    if model is None and threshold is not None:
         raise BadParameter("it applies only with --model", param_hint="--threshold")
     # FFmpeg keeps waiting for a silent source through the signals that Python would handle.
     for number in (signal.SIGINT, signal.SIGTERM):

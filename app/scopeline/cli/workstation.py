@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scopeline.cli.options import CameraModeText
+from scopeline.cli.options import CameraModeText, named_models
 from scopeline.cli.terminal import finish
 from scopeline.cli.windows import start_qt, user_settings
 from scopeline_models.errors import ScopelineError, one_line
@@ -37,7 +37,7 @@ def devices(
 def doctor(
     source: Annotated[str | None, Argument(help="Else: the start window's, or the first.")] = None,
     model: Annotated[
-        str | None, Option(metavar="BUNDLE", help="Else: the start window's, or the starter.")
+        list[str] | None, Option(metavar="BUNDLE", help="Else: the start window's, or the starter.")
     ] = None,
     camera_mode: CameraModeText = None,
     record: Annotated[
@@ -53,7 +53,7 @@ def doctor(
     for finding in examine(
         source or settings.source or None,
         CameraMode.parse(mode_text) if mode_text else None,
-        model or settings.model,
+        named_models(model) or settings.model,
         _screens(),
         record or settings.cases,
     ):

@@ -17,8 +17,8 @@ _BLACK = (0, 0, 0, 255)
 class Canvas:
     """`pixels` is BGRA. The overlay can be replaced without scaling the frame again."""
 
-    def __init__(self, size: Size, mode: Mode) -> None:
-        self.size, self.mode = size, mode
+    def __init__(self, size: Size, mode: Mode, *, cropped_to: Box | None = None) -> None:
+        self.size, self.mode, self._cropped_to = size, mode, cropped_to
         self.pixels: Picture = np.full((size[1], size[0], 4), _BLACK, np.uint8)
         self._panes: list[tuple[Viewport, Mode | None]] = []
         self._covered: list[tuple[Box, Picture]] = []
@@ -32,7 +32,7 @@ class Canvas:
         """Scale a BGRA frame in, and return what changed. Three panels show `field` alone."""
         whole = Box(0, 0, picture.shape[1], picture.shape[0])
         cropped = self.mode is Mode.PANELS and field and field.frame_size == whole.size
-        source = field.box if field and cropped else whole
+        source = field.box if field and cropped else self._cropped_to or whole
         rearranged = not self._panes or self._panes[0][0].source != source
         if rearranged:
             self._arrange(source)

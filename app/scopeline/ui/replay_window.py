@@ -24,6 +24,7 @@ from scopeline.workflows.review import default_output
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.ensemble import Models, each_model
 
 _JUMP_S = 5.0
 _SCAN_AFTER_MS = 300
@@ -82,7 +83,7 @@ class ReplayWindow(OperatorWindow):
         self._scan_timer.start(_SCAN_AFTER_MS)
         self.closed.connect(self._scan_timer.stop)
 
-    def use_model(self, model: str | None) -> None:
+    def use_model(self, model: Models | None) -> None:
         try:
             self.case.show(model)
             self._model_problem = ""
@@ -152,7 +153,8 @@ class ReplayWindow(OperatorWindow):
         )
         self.overlays.clear()
         for model in models:
-            self.overlays.addItem(f"Run {Path(model).name}" if model else "As recorded", model)
+            names = " + ".join(Path(bundle).name for bundle in each_model(model or ()))
+            self.overlays.addItem(f"Run {names}" if model else "As recorded", model)
         self.overlays.setCurrentIndex(list(models).index(self.case.model))
         self.overlays.addItem(_ANOTHER)
 

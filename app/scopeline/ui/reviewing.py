@@ -9,11 +9,12 @@ from scopeline.settings import Settings
 from scopeline.ui.application import Interrupts, run
 from scopeline.ui.replay_window import ReplayWindow
 from scopeline.workflows.replaying import ReplayedCase
+from scopeline_models.runtime.ensemble import Models
 
 
 @dataclass(frozen=True)
 class Showing:
-    model: str | None = None
+    model: Models | None = None
     threshold: float | None = None
     mode: Mode = Mode.OUTLINE
     full_screen: bool = False

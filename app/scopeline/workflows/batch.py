@@ -20,6 +20,7 @@ from scopeline.workflows.segment import AnyPath, as_paths, segmented_frames
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.manifest import RESEARCH_ONLY
 from scopeline_models.runtime.segmenter import Segmenter
 
@@ -40,7 +41,7 @@ def segment_to_folder(
     out: AnyPath,
     *,
     write: Collection[str] = KINDS,
-    model: AnyPath = STARTER,
+    model: Models = STARTER,
     threshold: float | None = None,
     mode: Mode | str = Mode.OUTLINE,
     sequence_fps: float | None = None,
@@ -70,10 +71,10 @@ class _Batch:
         files: ExitStack,
         new_renderer: Callable[[], ExportRenderer],
     ) -> None:
-        self.summary = Summary(caution=segmenter.manifest.caution)
+        self.summary = Summary(caution=segmenter.identity.caution)
         self._destination, self._segmenter = destination, segmenter
         self._files, self._new_renderer = files, new_renderer
-        self._comment = f"{segmenter.manifest.caution} {RESEARCH_ONLY}".strip()
+        self._comment = f"{segmenter.identity.caution} {RESEARCH_ONLY}".strip()
         self._table: Table | None = None
 
     def run(self, inputs: list[Input], progress: Progress) -> None:

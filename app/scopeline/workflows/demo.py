@@ -1,6 +1,7 @@
 """The phantom clip, and its overlay as a file for a machine with no display."""
 
 import shutil
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +19,13 @@ def unused_demo_path() -> Path:
 
 
 def write_demo(
-    out: Path, *, model: str, threshold: float | None, mode: Mode, force: bool, progress: Progress
+    out: Path,
+    *,
+    model: Sequence[str],
+    threshold: float | None,
+    mode: Mode,
+    force: bool,
+    progress: Progress,
 ) -> None:
     from scopeline.workflows.batch import segment_to_folder
 

@@ -24,6 +24,7 @@ from scopeline.workflows.watch import live_segmenter
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import STARTER
 from scopeline_models.runtime.engine import CPU, PROVIDER_NAMES, has_nvidia_driver
+from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.segmenter import Segmenter
 
 PCI_DEVICES, VIDEO_NODES = Path("/sys/bus/pci/devices"), Path("/dev")
@@ -53,7 +54,7 @@ class Finding:
 def examine(
     source: str | None,
     mode: CameraMode | None,
-    model: str | None,
+    model: Models | None,
     screens: Sequence[str] | ScopelineError,
     cases: Path,
 ) -> Iterator[Finding]:
@@ -152,7 +153,7 @@ def _speed(segmenter: Segmenter) -> Finding:
     except ScopelineError as error:
         return _failure("Model", error)
     seconds = float(np.median(np.diff(moments)))
-    text = f"{segmenter.manifest.name} takes {1000 * seconds:.0f} ms a frame"
+    text = f"{segmenter.identity.name} takes {1000 * seconds:.0f} ms a frame"
     remedy = "close other programs, or use a GPU or a smaller model"
     if 2 * seconds > OUTLINE_LIFE_S:
         return Finding("Model", Grade.FAILED, f"{text}, too slow to be shown", remedy)

@@ -28,6 +28,7 @@ from scopeline_calibration.field import Field
 from scopeline_calibration.view import Observer
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
+from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.manifest import RESEARCH_ONLY
 from scopeline_models.runtime.segmentation import Segmentation
 from scopeline_models.runtime.segmenter import Segmenter
@@ -45,7 +46,7 @@ class Clip:
     end: float = inf
     overlay: bool = True
     mode: Mode = Mode.OUTLINE
-    model: str | None = None
+    model: Models | None = None
     threshold: float | None = None
     keep_surround: bool = False
     blanks: tuple[Blank, ...] = ()

@@ -8,13 +8,14 @@ from scopeline.cases.scan import BackgroundScan
 from scopeline.pipeline.replay import ReplayPipeline
 from scopeline.workflows.review import model_to_run
 from scopeline.workflows.watch import live_segmenter
+from scopeline_models.runtime.ensemble import Models
 
 
 class ReplayedCase:
     """`model` is None while the overlay is the recorded one. Use it from the thread that paints."""
 
     def __init__(
-        self, case: Case, model: str | None, threshold: float | None, *, loop: bool = False
+        self, case: Case, model: Models | None, threshold: float | None, *, loop: bool = False
     ) -> None:
         self.case, self.model, self.threshold = case, model, threshold
         self.pipeline = ReplayPipeline(case.video(), None, loop=loop)
@@ -38,7 +39,7 @@ class ReplayedCase:
     def scanning(self) -> bool:
         return self._scan is not None and (self._scan.ident is None or self._scan.is_alive())
 
-    def show(self, model: str | None) -> None:
+    def show(self, model: Models | None) -> None:
         """Run `model`, or with None go back to the recorded overlay. A failure changes nothing."""
         segmenter = live_segmenter(model, self.threshold)
         if segmenter is None and self._recorded is None:

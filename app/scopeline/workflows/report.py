@@ -10,6 +10,7 @@ from scopeline.cases.scan import scan
 from scopeline.workflows.review import check_output, model_to_run
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
+from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.segmenter import Segmenter
 
 TITLE = "Case report"
@@ -19,7 +20,7 @@ def write_report(
     case: Case,
     out: Path,
     *,
-    model: str | None = None,
+    model: Models | None = None,
     threshold: float | None = None,
     title: str = TITLE,
     scanned: list[Span] | None = None,

@@ -8,6 +8,7 @@ from scopeline.cases.case import CASE_FILE, Case, is_case
 from scopeline_models.datasets.images import natural_order
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.ensemble import Models
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def open_case(paths: Sequence[Path], opening: Opening) -> Case:
     return first
 
 
-def model_to_run(case: Case, model: str | None, threshold: float | None) -> str | None:
+def model_to_run(case: Case, model: Models | None, threshold: float | None) -> Models | None:
     """None means as recorded. A plain video defaults to the starter."""
     if model is None and not case.manifest.links and threshold is not None:
         raise ScopelineError("A case shows as recorded; to change --threshold, name a --model too.")

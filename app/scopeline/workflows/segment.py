@@ -15,6 +15,7 @@ from scopeline.workflows.ahead import one_ahead
 from scopeline.workflows.inputs import Input, InputFrame, gather
 from scopeline_calibration.arrays import Picture
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.runtime.segmentation import Segmentation
 from scopeline_models.runtime.segmenter import Segmenter
@@ -38,7 +39,7 @@ class SegmentedFrame(InputFrame):
 def segment(
     inputs: AnyPath | Iterable[AnyPath],
     *,
-    model: AnyPath = STARTER,
+    model: Models = STARTER,
     threshold: float | None = None,
     sequence_fps: float | None = None,
 ) -> Iterator[SegmentedFrame]:

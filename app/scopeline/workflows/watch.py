@@ -18,8 +18,10 @@ from scopeline.video.cameras.trial import best_mode
 from scopeline.video.source import Source
 from scopeline.video.tape import open_source
 from scopeline_models.errors import ScopelineError
+from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import STARTER
-from scopeline_models.runtime.segmenter import Segmenter, spare_cores
+from scopeline_models.runtime.ensemble import Models
+from scopeline_models.runtime.segmenter import Segmenter
 
 _SOURCE_WORDS = {Kind.FILE: "a file", Kind.NAMED_PIPE: "a pipe"}
 
@@ -76,7 +78,7 @@ class LiveCase:
         return Outcome(case if kept else None, tally, problems)
 
 
-def live_segmenter(model: str | None, threshold: float | None) -> Segmenter | None:
+def live_segmenter(model: Models | None, threshold: float | None) -> Segmenter | None:
     """Load it before the source opens, since a stream would build up a backlog meanwhile."""
     # The three threads already fill a small machine, where OpenCV's own would only contend.
     threads = spare_cores(kept=2)

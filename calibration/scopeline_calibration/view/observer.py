@@ -33,9 +33,13 @@ def observe_still(picture: Picture) -> Observation:
 
 
 class Observer:
-    """Follows one video. Times are in seconds; frames may be skipped, and time may jump back."""
+    """Follows one video. Times are in seconds; frames may be skipped, and time may jump back.
+
+    `glimpsed` is the last frame's own verdict, which `update` reports only once it has lasted.
+    """
 
     def __init__(self) -> None:
+        self.glimpsed = Sight.NO_SCOPE_PICTURE
         self._tracker = FieldTracker(find_scope_field)
         self._verdict = SteadyVerdict()
         self._freeze = FreezeWatch()
@@ -52,8 +56,8 @@ class Observer:
             self._verdict, self._freeze = SteadyVerdict(), FreezeWatch()
         self._time = time
 
-        patch, seen = self._look(picture, time)
-        sight = self._verdict.update(seen, time)
+        patch, self.glimpsed = self._look(picture, time)
+        sight = self._verdict.update(self.glimpsed, time)
         if patch is None or sight is not Sight.CLEAR:
             self._freeze = FreezeWatch()
             return Observation(None if sight is Sight.NO_SCOPE_PICTURE else self._field, sight)

@@ -1,102 +1,85 @@
-"""Folders of images and masks, split by video."""
+"""Examples from folders of images and masks."""
 
-import hashlib
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+from scopeline_calibration.arrays import Size
+from scopeline_models.datasets.choices import Part, Unlisted
+from scopeline_models.datasets.example import Example, video_of
+from scopeline_models.datasets.findings import Findings
 from scopeline_models.datasets.images import IMAGE_SUFFIXES, files_below
+from scopeline_models.datasets.masks import read_labels
+from scopeline_models.datasets.names import folded
+from scopeline_models.datasets.rules import Rules
 from scopeline_models.errors import ScopelineError
 
-VALIDATION_SHARE = 0.15
+IMAGES, MASKS = ("images", "image"), ("masks", "mask")
 _MASK_ENDING = re.compile(r"[ _.-](mask|label|seg|gt)$")
 
 
-@dataclass(frozen=True)
-class Example:
-    """`video` is the subfolder of `images/` that the picture is in, or the picture itself."""
+@dataclass(frozen=True, slots=True)
+class MaskFile:
+    """With `classes` None, every value but 0 is the one class."""
 
-    image: Path
-    mask: Path
-    video: Path
+    path: Path
+    classes: int | None
 
-
-@dataclass(frozen=True)
-class Split:
-    train: list[Example]
-    val: list[Example]
-
-
-def read_folders(folders: Sequence[Path]) -> Split:
-    """Each folder holds `images/` and `masks/`, directly or under `train/` and `val/`.
-
-    A folder without `val/` gives some of its videos to validation. `test/` is never read.
-    """
-    split = Split([], [])
-    for folder in {folder.resolve(): folder for folder in folders}.values():
-        if not folder.is_dir():
-            raise ScopelineError(f"{folder} is not a folder; give one with images/ and masks/.")
-        train = _pairs(_child(folder, "train", "training") or folder)
-        if val_folder := _child(folder, "val", "valid", "validation"):
-            val = _pairs(val_folder)
-        else:
-            held_out = _validation_videos(train)
-            val = [example for example in train if example.video in held_out]
-            train = [example for example in train if example.video not in held_out]
-        split.train.extend(train)
-        split.val.extend(val)
-    if not split.val:
-        raise ScopelineError(
-            "All the pictures come from one video, so none can be held out to check the model; "
-            "add a second video or a val/ folder."
-        )
-    return split
+    def planes(self, size: Size) -> NDArray[np.uint8]:
+        labels = read_labels(self.path, self.classes)
+        if labels.shape[::-1] != size:
+            raise ScopelineError(
+                f"The mask {self.path} is {labels.shape[1]}×{labels.shape[0]}, but its picture "
+                f"is {size[0]}×{size[1]}; export both at one size."
+            )
+        numbers = np.arange(1, (self.classes or 1) + 1, dtype=np.uint8)
+        return (labels == numbers[:, None, None]) * np.uint8(255)
 
 
-def _child(folder: Path, *names: str) -> Path | None:
-    children = sorted(child for child in folder.iterdir() if child.is_dir())
-    return next((child for child in children if child.name.lower() in names), None)
+def child(folder: Path, names: Sequence[str]) -> Path | None:
+    children = sorted(path for path in folder.iterdir() if path.name.lower() in names)
+    return next(filter(Path.is_dir, children), None)
 
 
-def _pairs(folder: Path) -> list[Example]:
-    images, masks = _child(folder, "images", "image"), _child(folder, "masks", "mask")
-    if images is None or masks is None:
-        raise ScopelineError(
-            f"{folder} has no {'masks' if images else 'images'}/ folder; put the pictures in "
-            "images/ and their masks, under the same names, in masks/."
-        )
-    pictures, labels = _by_name(images), _by_name(masks)
+def masked_examples(
+    images: Path,
+    masks: Path,
+    part: Part | None,
+    classes: Sequence[str],
+    rules: Rules,
+    findings: Findings,
+) -> list[Example]:
+    """A mask speaks for every class, unless the case table says otherwise."""
+    pictures, files = _by_name(images), _by_name(masks)
     if not pictures:
         raise ScopelineError(f"{images} holds no pictures; add PNG, JPEG, BMP, TIFF or WebP files.")
-    labels = {_MASK_ENDING.sub("", name): path for name, path in labels.items()} | labels
-    if missing := [path for name, path in pictures.items() if name not in labels]:
-        others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
-        raise ScopelineError(
-            f"No mask in {masks} for {missing[0]}{others}; give a lesion-free picture an "
-            "all-black mask, and remove pictures that are not labelled."
-        )
-    return [
-        Example(path, labels[name], images / path.relative_to(images).parts[0])
-        for name, path in pictures.items()
-    ]
+    labels = {_MASK_ENDING.sub("", name): path for name, path in files.items()} | files
+    used = {labels[name] for name in pictures if name in labels}
+    findings.remarks += (f"The mask {p} has no picture." for p in files.values() if p not in used)
+    examples = []
+    for name, image in pictures.items():
+        video = video_of(image, images)
+        case = video or image.stem
+        stated = rules.labelled_in(case, classes)
+        labelled = tuple(stated is None or index in stated for index in range(len(classes)))
+        truth = None
+        if name in labels:
+            truth = MaskFile(labels[name], None if rules.merged else len(classes))
+        elif (unlisted := rules.unlisted_in(case)) is not Unlisted.CLEAR:
+            findings.undecided += [image] * (unlisted is None and any(labelled))
+            labelled = (False,) * len(classes)
+        examples.append(Example(image, video, truth, labelled, part))
+    return examples
 
 
 def _by_name(folder: Path) -> dict[str, Path]:
     named: dict[str, Path] = {}
     for path in files_below(folder, IMAGE_SUFFIXES):
-        name = path.relative_to(folder).with_suffix("").as_posix()
-        if (first := named.setdefault(unicodedata.normalize("NFC", name).casefold(), path)) != path:
+        name = folded(path.relative_to(folder).with_suffix("").as_posix())
+        if (first := named.setdefault(name, path)) != path:
             raise ScopelineError(f"{first} and {path} have the same name; rename or remove one.")
     return named
-
-
-def _validation_videos(examples: list[Example]) -> set[Path]:
-    # Ordered by a hash of the name, so that the choice is the same on every machine.
-    videos = sorted(
-        {example.video for example in examples},
-        key=lambda video: hashlib.sha256(video.name.encode(errors="replace")).digest(),
-    )
-    count = max(round(VALIDATION_SHARE * len(videos)), 1) if len(videos) > 1 else 0
-    return set(videos[:count])

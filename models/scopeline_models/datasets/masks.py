@@ -13,11 +13,12 @@ _MOST_EXACT_LEVELS = 8
 _JPEG_NOISE = 32
 
 
-def read_labels(path: Path, classes: int) -> Plane:
+def read_labels(path: Path, classes: int | None) -> Plane:
     """0 for background, 1 for the first class, and so on.
 
     With one class, any single colour on black is that class. With more, pixel values or palette
-    indices must be the class numbers, since nothing says which colour is which.
+    indices must be the class numbers, since nothing says which colour is which. With
+    None, every class is 1.
     """
     try:
         with Image.open(path) as image:
@@ -32,9 +33,11 @@ def read_labels(path: Path, classes: int) -> Plane:
     brightest = max(levels, default=0)
     if lossy and 0 < brightest < _JPEG_NOISE:
         raise ScopelineError(f"JPEG has blurred the class numbers in {path}; save masks as PNG.")
+    blurred = brightest >= _JPEG_NOISE and (lossy or len(levels) > _MOST_EXACT_LEVELS)
+    if classes is None:
+        return (values > (brightest / 2 if blurred else 0)).astype(np.uint8)
     if brightest <= classes:
         return values.astype(np.uint8)
-    blurred = brightest >= _JPEG_NOISE and (lossy or len(levels) > _MOST_EXACT_LEVELS)
     if classes == 1 and (len(levels) == 1 or blurred):
         return (values > brightest / 2).astype(np.uint8)
     shown = ", ".join(map(str, levels[:5])) + (", …" if len(levels) > 5 else "")
@@ -47,7 +50,7 @@ def read_labels(path: Path, classes: int) -> Plane:
 
 def _levels(image: Image.Image, path: Path) -> Plane:
     if len(image.getbands()) == 1:
-        return np.asarray(image).astype(np.int32)
+        return np.asarray(image, np.uint8 if image.mode in "1LP" else np.int32)
     pixels = np.asarray(image.convert("RGBA")).astype(np.int32)
     colours, alpha = pixels[..., :3], pixels[..., 3]
     painted = alpha > alpha.max() / 2

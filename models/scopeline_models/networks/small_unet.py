@@ -10,14 +10,6 @@ _STAGE_CHANNELS = (32, 64, 96, 128)  # at strides 4, 8, 16 and 32
 _DECODER_CHANNELS = 48
 
 
-def normalise(frames: Tensor) -> Tensor:
-    """From uint8 RGB `(N, H, W, 3)` to the encoder's input, by ImageNet's mean and SD."""
-    mean = torch.tensor([123.675, 116.28, 103.53], device=frames.device)[:, None, None]
-    deviation = torch.tensor([58.395, 57.12, 57.375], device=frames.device)[:, None, None]
-    # The cast comes first because TensorRT takes uint8 only at a graph's edge.
-    return (frames.float().permute(0, 3, 1, 2) - mean) / deviation
-
-
 def _pointwise(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
 
@@ -37,8 +29,6 @@ class SmallUNet(nn.Module):
     whether the class is in the picture at all; they keep the outline off lesion-free frames.
     `H` and `W` are multiples of 32.
     """
-
-    architecture = "small-unet"
 
     def __init__(self, *, classes: int, pretrained: bool) -> None:
         super().__init__()
@@ -65,10 +55,3 @@ class SmallUNet(nn.Module):
         evidence = self.presence_features(features[-1])
         pooled = [evidence.mean((2, 3), keepdim=True), evidence.amax((2, 3), keepdim=True)]
         return self.pixel_head(decoded), self.presence_head(torch.cat(pooled, 1))
-
-
-def gated_probabilities(pixel_logits: Tensor, presence_logits: Tensor, gates: Tensor) -> Tensor:
-    """Probabilities at the input's size, faded out where presence is below the class's gate."""
-    pixels = functional.interpolate(pixel_logits, scale_factor=4.0, mode="bilinear").sigmoid()
-    # A steep gate, so that mild doubt about presence does not shrink the outline.
-    return pixels * (3 * (presence_logits - gates.reshape(-1, 1, 1))).sigmoid()

@@ -34,6 +34,10 @@ def load_bundle(model: str | PathLike[str]) -> Bundle:
     folder = _STARTER_FOLDER if model == STARTER else Path(model)
     if folder.is_file() and (folder.parent / MANIFEST_FILE).is_file():
         raise ScopelineError(f"{folder} is one file of a bundle; give its folder, {folder.parent}.")
+    if folds := folds_in(folder):
+        raise ScopelineError(
+            f"{folder} holds the folds of a cross-validation; give one, such as {folds[0]}."
+        )
     if not (folder / MANIFEST_FILE).is_file():
         raise ScopelineError(
             f"{folder} is not a model bundle; give a folder that holds {MANIFEST_FILE}, "
@@ -48,6 +52,14 @@ def load_bundle(model: str | PathLike[str]) -> Bundle:
         elif checksum(folder / name) != expected.lower():
             raise bundle.damaged(f"{name} does not match its checksum")
     return bundle
+
+
+def folds_in(folder: Path) -> list[Path]:
+    """The bundles that `train --folds` has left in `folder`."""
+    if (folder / MANIFEST_FILE).exists():
+        return []
+    found = (path.parent for path in folder.glob(f"fold*/{MANIFEST_FILE}"))
+    return sorted((f for f in found if f.name[4:].isdecimal()), key=lambda f: int(f.name[4:]))
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

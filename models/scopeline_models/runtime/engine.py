@@ -30,17 +30,17 @@ class Engine:
     ONNX Runtime holds the GIL while it builds a session, so build engines before video starts.
     """
 
-    def __init__(self, bundle: Bundle, *, threads: int) -> None:
+    def __init__(self, bundle: Bundle, *, threads: int, gpu: bool = True) -> None:
         self._bundle = bundle
-        runtime = _import_runtime()
+        runtime = import_runtime()
         self._run_options = runtime.RunOptions()
         self.passed_over: dict[str, str] = {}
-        for provider in _gpu_providers(runtime):
+        for provider in _gpu_providers(runtime) if gpu else ():
             # A missing library can fail the session, fall back quietly, or fail only the first run.
             try:
                 self._start(runtime, provider, threads)
             except ScopelineError as error:
-                self.passed_over[provider] = _first_line(error.__context__ or error)
+                self.passed_over[provider] = first_line(error.__context__ or error)
                 continue
             if self.provider == provider:
                 return
@@ -59,7 +59,7 @@ class Engine:
                 [graph.outputs[0].name], {graph.inputs[0].name: frame[None]}, self._run_options
             )
         except Exception as error:  # ONNX Runtime's errors have no narrower common base.
-            raise self._bundle.damaged(f"its model does not run ({_first_line(error)})") from None
+            raise self._bundle.damaged(f"its model does not run ({first_line(error)})") from None
         if output.shape != graph.outputs[0].shape:
             raise self._bundle.damaged(f"its model gives shape {output.shape}, not the one listed")
         # NaN fails both comparisons, and would otherwise pass for "nothing found".
@@ -86,7 +86,7 @@ class Engine:
                 enable_fallback=0,
             )
         except Exception as error:
-            raise self._bundle.damaged(f"its model does not load ({_first_line(error)})") from None
+            raise self._bundle.damaged(f"its model does not load ({first_line(error)})") from None
         # The first run is slow, and shows at once whether the model works at all.
         self.run(np.zeros((*self._bundle.manifest.input_size[::-1], 3), np.uint8))
 
@@ -108,7 +108,7 @@ def has_nvidia_driver() -> bool:
     return True
 
 
-def _import_runtime() -> Any:
+def import_runtime() -> Any:
     # ONNX Runtime reports to Microsoft unless this is set before its import.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -131,5 +131,5 @@ def _gpu_providers(runtime: Any) -> list[str]:
     return built
 
 
-def _first_line(error: BaseException) -> str:
+def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0].rpartition(" : ")[2][:160]

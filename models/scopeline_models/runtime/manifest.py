@@ -9,7 +9,7 @@ from scopeline_calibration.arrays import Size
 
 FORMAT_VERSION = 1
 RESEARCH_ONLY = "Research use only; not a medical device."
-SEGMENT_GRAPH = "segment"
+SEGMENT_GRAPH, FRAME, PROBABILITIES = "segment", "frame", "probabilities"
 MOST_CLASSES = 255
 LONGEST_NAME = 60
 LONGEST_CAUTION = 160
@@ -103,11 +103,13 @@ class ModelIdentity(_Record):
     classes: tuple[TissueClass, ...]
 
 
-def segment_graph(file: str, size: Size, classes: int) -> dict[str, Graph]:
-    """The `graphs` entry of a model whose output is as large as its input."""
-    width, height = size
-    frame = Tensor(name="frame", dtype="uint8", shape=(1, height, width, 3))
-    output = Tensor(name="probabilities", dtype="float32", shape=(1, classes, height, width))
+def segment_graph(
+    file: str, size: Size, classes: int, output_size: Size | None = None
+) -> dict[str, Graph]:
+    """The `graphs` entry of a model, whose output is as large as its input unless said."""
+    frame = Tensor(name=FRAME, dtype="uint8", shape=(1, *size[::-1], 3))
+    shape = (1, classes, *(output_size or size)[::-1])
+    output = Tensor(name=PROBABILITIES, dtype="float32", shape=shape)
     return {SEGMENT_GRAPH: Graph(file=file, inputs=(frame,), outputs=(output,))}
 
 

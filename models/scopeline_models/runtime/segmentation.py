@@ -51,7 +51,7 @@ class Segmentation:
     @cached_property
     def found(self) -> tuple[str, ...]:
         """Names of the classes that have a region."""
-        pairs = zip(self.classes, self._regions, strict=True)
+        pairs = zip(self.classes, self.regions, strict=True)
         return tuple(tissue.name for tissue, region in pairs if region is not None)
 
     @property
@@ -71,24 +71,30 @@ class Segmentation:
     def labels(self) -> Plane:
         """uint8 at the frame's size: 0 is background, 1 the first class. The earlier class wins."""
         labels = np.zeros(self.frame_size[::-1], np.uint8)
-        if self.field is None:
-            return labels
-        box = self.field.box
         for index in reversed(range(len(self.classes))):
-            if (region := self._regions[index]) is not None:
-                above = cv2.resize(region, box.size) > self.classes[index].threshold
-                inside = above.view(np.uint8) & self.field.mask(box.size)
-                np.copyto(labels[box.slices], index + 1, where=inside.view(bool))
+            if self.field and (inside := self._mask_in_box(index)) is not None:
+                np.copyto(labels[self.field.box.slices], index + 1, where=inside)
         return labels
+
+    def mask(self, index: int) -> Plane:
+        """One class at the frame's size, as booleans, whatever other classes cover."""
+        return self._in_frame(self._mask_in_box(index), bool)
+
+    def probability(self, index: int) -> Plane:
+        """One class's probabilities at the frame's size; 0 outside the field."""
+        size = self.field.box.size if self.field else None
+        inside = size and cv2.resize(self.probabilities[index], size)
+        return self._in_frame(inside, np.float32)
 
     @cached_property
     def outlines(self) -> tuple[list[Points], ...]:
         """For each class, closed curves in frame pixels around its regions and their holes."""
-        pairs = zip(self.classes, self._regions, strict=True)
+        pairs = zip(self.classes, self.regions, strict=True)
         return tuple(self._trace(region, tissue.threshold) for tissue, region in pairs)
 
     @cached_property
-    def _regions(self) -> list[Plane | None]:
+    def regions(self) -> list[Plane | None]:
+        """Each class's probabilities without its specks; None if nothing of it is shown."""
         pairs = zip(self.classes, self.probabilities, strict=True)
         return [
             None
@@ -96,6 +102,19 @@ class Segmentation:
             else without_specks(plane, tissue.threshold, tissue.min_area)
             for tissue, plane in pairs
         ]
+
+    def _mask_in_box(self, index: int) -> Plane | None:
+        if self.field is None or (region := self.regions[index]) is None:
+            return None
+        size = self.field.box.size
+        above = cv2.resize(region, size) > self.classes[index].threshold
+        return (above.view(np.uint8) & self.field.mask(size)).view(bool)
+
+    def _in_frame(self, inside: Plane | None, kind: type) -> Plane:
+        whole: Plane = np.zeros(self.frame_size[::-1], kind)
+        if self.field and inside is not None:
+            whole[self.field.box.slices] = inside
+        return whole
 
     def _trace(self, region: Plane | None, threshold: float) -> list[Points]:
         if region is None or self.field is None:

@@ -1,6 +1,5 @@
 """The one path from a frame to its segmentation, live or offline."""
 
-import os
 from copy import copy
 from functools import lru_cache
 from typing import Self
@@ -12,31 +11,28 @@ from scopeline_calibration.arrays import Picture, Plane, Size
 from scopeline_calibration.field import Field
 from scopeline_calibration.view import Observation, Observer, Sight, observe_still
 from scopeline_models.errors import ScopelineError
-from scopeline_models.runtime.bundle import STARTER, load_bundle
-from scopeline_models.runtime.engine import Engine
+from scopeline_models.parallel import spare_cores
+from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.ensemble import Ensemble, Models, load_bundles
 from scopeline_models.runtime.manifest import ModelIdentity
-from scopeline_models.runtime.prepare import prepare
 from scopeline_models.runtime.segmentation import Segmentation
 
 
 class Segmenter:
-    """Segments BGR or BGRA pictures with one model. Use it from one thread at a time."""
+    """Segments BGR or BGRA pictures with one or more models, from one thread at a time."""
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = STARTER,
+        model: Models = STARTER,
         *,
         threshold: float | None = None,
         threads: int | None = None,
     ) -> None:
-        self._bundle, self._threads = load_bundle(model), threads or spare_cores(kept=1)
-        self.manifest = self._bundle.manifest
-        self.classes = self.manifest.classes
-        if threshold is not None:
-            if not 0 < threshold < 1:
-                raise ScopelineError(f"A threshold must lie between 0 and 1, not {threshold}.")
-            self.classes = tuple(tissue.at(threshold) for tissue in self.classes)
-        self.engine = Engine(self._bundle, threads=self._threads)
+        if threshold is not None and not 0 < threshold < 1:
+            raise ScopelineError(f"A threshold must lie between 0 and 1, not {threshold}.")
+        self.threads = threads or spare_cores(kept=1)
+        self.engine = Ensemble(load_bundles(model), threads=self.threads)
+        self.classes = tuple(c.at(threshold) if threshold else c for c in self.engine.classes)
         self._observer = Observer()
 
     @property
@@ -45,15 +41,7 @@ class Segmenter:
 
     @property
     def identity(self) -> ModelIdentity:
-        manifest = self.manifest
-        return ModelIdentity(
-            name=manifest.name,
-            checksum=manifest.checksums[manifest.graph.file],
-            provider=self.provider,
-            trained_on=manifest.trained_on,
-            caution=manifest.caution,
-            classes=self.classes,
-        )
+        return self.engine.identity(self.classes)
 
     def still(self, picture: Picture) -> Segmentation:
         """Segment a picture that has nothing to do with the ones before it."""
@@ -70,25 +58,18 @@ class Segmenter:
     def renewed(self) -> Self:
         """The same model on an engine of its own, for another thread. Any thread may call."""
         twin = copy(self)
-        twin.engine = Engine(self._bundle, threads=self._threads)
+        twin.engine = Ensemble(self.engine.bundles, threads=self.threads)
         twin.restart()
         return twin
 
     def _segment(self, picture: Picture, seen: Observation) -> Segmentation:
-        _, classes, height, width = self.manifest.graph.outputs[0].shape
         if seen.field is None or seen.sight is not Sight.CLEAR:
-            probabilities = np.zeros((classes, height, width), np.float32)
+            probabilities = np.zeros((len(self.classes), *self.engine.size[::-1]), np.float32)
         else:
-            probabilities = self.engine.run(prepare(picture, seen.field, self.manifest.input_size))
-            probabilities *= _coverage(seen.field, (width, height))
+            probabilities = self.engine.run(picture, seen.field)
+            probabilities *= _coverage(seen.field, self.engine.size)
         size = picture.shape[1], picture.shape[0]
         return Segmentation(size, seen.field, probabilities, self.classes, seen.sight, seen.frozen)
-
-
-def spare_cores(*, kept: int) -> int:
-    """Threads for the model when `kept` cores are left to other work. More than 8 do not help."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(max((cores or 1) - kept, 1), 8)
 
 
 @lru_cache(maxsize=2)

@@ -4,51 +4,60 @@ import cv2
 import numpy as np
 
 from scopeline_calibration.arrays import Picture, Plane
+from scopeline_models.training.crops import HALF, Planes
 
 Rng = np.random.Generator
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
-def augment(picture: Picture, labels: Plane, side: int, rng: Rng) -> tuple[Picture, Plane]:
-    """A square RGB crop and its labels, moved, relit and resized to `side`."""
+def augment(picture: Picture, planes: Planes, side: int, rng: Rng) -> tuple[Picture, Planes]:
+    """A square RGB crop and its truth, moved, relit and resized to `side`."""
     close_up = rng.random() < 0.16
-    warp = _close_up(labels, side, rng) if close_up else _whole_view(len(labels), side, rng)
-    picture = cv2.warpAffine(picture, warp, (side, side))
-    labels = cv2.warpAffine(labels, warp, (side, side), flags=cv2.INTER_NEAREST)
+    warp = _close_up(_lesions(planes), side, rng) if close_up else _whole(len(picture), side, rng)
+    picture, planes = _warped(picture, planes, warp, side)
     if rng.random() < 0.85:
         picture = _relight(picture, rng)
     if rng.random() < 0.2:
         picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.8))
     if close_up or rng.random() < 0.15:
         field = _random_field(side, rng)
-        picture, labels = cv2.copyTo(picture, field), labels & field
-    return picture, labels
+        picture, planes = cv2.copyTo(picture, field), planes & field
+    return picture, planes
 
 
 def transplant(
-    host: Picture, donor: Picture, donor_labels: Plane, rng: Rng
-) -> tuple[Picture, Plane]:
+    host: Picture, donor: Picture, donor_planes: Planes, rng: Rng
+) -> tuple[Picture, Planes]:
     """The donor's lesion, blended into a lesion-free host.
 
     Lesion-free frames tend to come from their own videos. Without this the network can learn to
     recognise those videos, and then misses every lesion in ones like them.
     """
     side = len(host)
-    left, top, width, height = cv2.boundingRect(donor_labels)
+    left, top, width, height = cv2.boundingRect(_lesions(donor_planes))
     zoom = min(rng.uniform(0.14, 0.5) * side / max(width, height), 1.2)
     source = np.array([left + width / 2, top + height / 2])
     warp = _warp(source, rng.uniform(0.25, 0.75, 2) * side, rng.uniform(0, 360), zoom, rng)
-    donor = cv2.warpAffine(donor, warp, (side, side))
-    labels = cv2.warpAffine(donor_labels, warp, (side, side), flags=cv2.INTER_NEAREST)
+    donor, planes = _warped(donor, donor_planes, warp, side)
     both_lit = (np.minimum(donor[..., 0], host[..., 0]) > 25).astype(np.uint8)
-    labels *= both_lit
+    planes *= both_lit
+    labels = _lesions(planes)
 
     # The blend fades out beyond the lesion, so that its true border is kept.
     beyond = cv2.distanceTransform((labels == 0).view(np.uint8), cv2.DIST_L2, 3)
     share = np.clip(1.15 - beyond / (0.06 * side), 0, 1) * both_lit
     ring = ((share > 0) & (labels == 0)).view(np.uint8)
     gain = (np.array(cv2.mean(host, ring)[:3]) + 5) / (np.array(cv2.mean(donor, ring)[:3]) + 5)
-    return cv2.blendLinear(cv2.transform(donor, np.diag(gain)), host, share, 1 - share), labels
+    return cv2.blendLinear(cv2.transform(donor, np.diag(gain)), host, share, 1 - share), planes
+
+
+def _lesions(planes: Planes) -> Plane:
+    return (planes.max(0) > HALF).view(np.uint8)
+
+
+def _warped(picture: Picture, planes: Planes, warp: Plane, side: int) -> tuple[Picture, Planes]:
+    moved = [cv2.warpAffine(plane, warp, (side, side), flags=cv2.INTER_NEAREST) for plane in planes]
+    return cv2.warpAffine(picture, warp, (side, side)), np.stack(moved).astype(np.uint8, copy=False)
 
 
 def _warp(source: Plane, target: Plane, degrees: float, zoom: float, rng: Rng) -> Plane:
@@ -62,7 +71,7 @@ def _right_angle(rng: Rng) -> float:
     return 90.0 * int(rng.integers(4))
 
 
-def _whole_view(source_side: int, side: int, rng: Rng) -> Plane:
+def _whole(source_side: int, side: int, rng: Rng) -> Plane:
     # At inference the field is upright and fills the crop, so half the draws stay near that.
     free = rng.random() < 0.5
     degrees = rng.uniform(0, 360) if free else _right_angle(rng)

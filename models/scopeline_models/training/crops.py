@@ -1,67 +1,125 @@
-"""Labelled pictures prepared as at inference, kept on disk so that memory stays flat."""
+"""Labelled pictures prepared as at inference, and read from disk so that memory stays flat."""
 
+import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import find_field
-from scopeline_models.datasets.folders import Example
+from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.images import read_image
-from scopeline_models.datasets.masks import read_labels
+from scopeline_models.datasets.saved_split import mark_of
+from scopeline_models.datasets.signatures import signature
 from scopeline_models.errors import ScopelineError
+from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.prepare import prepare
+
+Planes = NDArray[np.uint8]
+HALF = 127
 
 
 @dataclass(frozen=True)
 class Crops:
-    """`pixels` is `(n, side, side, 4)`: red, green, blue and the label."""
+    """`places` are where the `examples` lie in `file`. `present` is `(examples, classes)`."""
 
-    pixels: NDArray[np.uint8]
-    present: NDArray[np.bool_]
+    file: Path
+    side: int
     examples: list[Example]
+    places: NDArray[np.intp]
+    present: NDArray[np.bool_]
+    marks: list[str]
+    digest: str
 
     def __len__(self) -> int:
         return len(self.examples)
 
+    def read(self, index: int) -> tuple[Picture, Planes]:
+        """An RGB picture, and its truth as `(classes, side, side)`."""
+        area = self.side**2
+        size = (3 + self.present.shape[1]) * area
+        record = np.fromfile(self.file, np.uint8, size, offset=int(self.places[index]) * size)
+        picture, planes = np.split(record, [3 * area])
+        return picture.reshape(self.side, self.side, 3), planes.reshape(-1, self.side, self.side)
+
+    def subset(self, indices: Sequence[int]) -> "Crops":
+        examples, marks = [self.examples[i] for i in indices], [self.marks[i] for i in indices]
+        places, present = self.places[list(indices)], self.present[list(indices)]
+        digest = hashlib.sha256(self.digest.encode() + places.tobytes()).hexdigest()
+        return Crops(self.file, self.side, examples, places, present, marks, digest)
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return np.array([example.labelled for example in self.examples])
+
     @property
     def weights(self) -> NDArray[np.float64]:
         """Frames of one video resemble each other, so n of them count as n^(2/3) stills."""
-        frames = Counter(example.video for example in self.examples)
-        return np.array([frames[example.video] ** (-1 / 3) for example in self.examples])
+        videos = [example.video or example.image for example in self.examples]
+        frames = Counter(videos)
+        return np.array([frames[video] ** (-1 / 3) for video in videos])
+
+
+@dataclass(frozen=True)
+class Crop:
+    picture: Picture
+    planes: Planes
+    mark: str
+
+
+def crop_of(example: Example, side: int) -> Crop | None:
+    """None if no scope field is found, as the model never sees such a picture."""
+    picture = read_image(example.image)
+    planes = example.planes((picture.shape[1], picture.shape[0]))
+    if (field := find_field(picture)) is None:
+        return None
+    size = side, side
+    small = [
+        cv2.resize(plane[field.box.slices], size, interpolation=cv2.INTER_NEAREST_EXACT) * known
+        for plane, known in zip(planes, example.labelled, strict=True)
+    ]
+    mark = mark_of(example.image, signature(picture, field))
+    return Crop(prepare(picture, field, size), np.stack(small) & field.mask(size), mark)
 
 
 def prepare_crops(
-    examples: list[Example], *, classes: int, side: int, file: Path, progress: Progress
+    examples: Sequence[Example], side: int, file: Path, progress: Progress, *, reuse: bool
 ) -> Crops:
-    """Pictures in which no scope field is found are left out, as the model never sees such."""
-    pixels = np.memmap(file, np.uint8, "w+", shape=(len(examples), side, side, 4))
-    kept: list[Example] = []
-    present = []
-    for done, example in enumerate(examples, start=1):
-        picture, labels = read_image(example.image), read_labels(example.mask, classes)
-        if labels.shape != picture.shape[:2]:
-            raise ScopelineError(
-                f"The mask {example.mask} is {labels.shape[1]}×{labels.shape[0]}, but its picture "
-                f"is {picture.shape[1]}×{picture.shape[0]}; export both at one size."
-            )
-        if field := find_field(picture):
-            size = side, side
-            labels = cv2.resize(
-                labels[field.box.slices], size, interpolation=cv2.INTER_NEAREST_EXACT
-            )
-            labels = cv2.copyTo(labels, field.mask(size))
-            pixels[len(kept)] = np.dstack([prepare(picture, field, size), labels])
-            present.append(np.bincount(labels.ravel(), minlength=classes + 1)[1:] > 0)
-            kept.append(example)
-        progress(f"Preparing {file.stem} pictures", done, len(examples))
+    """With `reuse`, it takes what another process of the same run has left in `file`."""
+    index = file.with_suffix(".npz")
+    if not reuse:
+        _write(examples, side, file, index, progress)
+    with np.load(index) as stored:
+        kept, present, marks = stored["kept"], stored["present"], stored["marks"].tolist()
+        digest = str(stored["digest"])
+    chosen = [examples[number] for number in kept]
+    return Crops(file, side, chosen, np.arange(len(kept)), present, marks, digest)
+
+
+def _write(
+    examples: Sequence[Example], side: int, file: Path, index: Path, progress: Progress
+) -> None:
+    kept, present, marks, digest = [], [], [], hashlib.sha256()
+    with file.open("wb") as records:
+        for number, crop in enumerate(in_parallel(partial(crop_of, side=side), examples)):
+            if crop:
+                record = crop.picture.tobytes() + crop.planes.tobytes()
+                records.write(record)
+                digest.update(record + bytes(examples[number].labelled))
+                kept.append(number)
+                present.append((crop.planes.max((1, 2)) > HALF).tolist())
+                marks.append(crop.mark)
+            progress("Preparing pictures", number + 1, len(examples))
     if not kept:
         raise ScopelineError(
-            f"No scope picture was found in {examples[0].image} or any other {file.stem} picture; "
-            "check that images/ and masks/ are not swapped."
+            f"No scope picture was found in {examples[0].image} or any other picture; check that "
+            "images/ and masks/ are not swapped."
         )
-    return Crops(pixels[: len(kept)], np.array(present), kept)
+    np.savez(index, kept=kept, present=present, marks=marks, digest=digest.hexdigest())

@@ -1,54 +1,62 @@
-"""A trained network as the files of a bundle."""
+"""A network as the model files of a bundle, and the check that they still say what it says."""
 
 import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from safetensors.torch import save
-from torch import Tensor, nn
 
-from scopeline_models.networks.small_unet import SmallUNet, gated_probabilities, normalise
-from scopeline_models.runtime.manifest import Graph
+from scopeline_calibration.arrays import Picture
+from scopeline_models.errors import ScopelineError
+from scopeline_models.networks.deployed import Deployed
+from scopeline_models.parallel import spare_cores
+from scopeline_models.runtime.bundle import Bundle
+from scopeline_models.runtime.engine import Engine
+from scopeline_models.runtime.manifest import FRAME, PROBABILITIES
 
 WEIGHTS_FILE = "weights.safetensors"
+MODEL_FILE = "model.onnx"
+TOLERANCE = 1e-3
 _OPSET = 18  # TensorRT 10 reads 9 to 20.
 
 
-class _Deployed(nn.Module):
-    def __init__(self, network: SmallUNet, gates: Sequence[float]) -> None:
-        super().__init__()
-        self.network = network
-        self.gates = nn.Buffer(torch.tensor(gates))
-
-    def forward(self, frame: Tensor) -> Tensor:
-        pixel_logits, presence_logits = self.network(normalise(frame))
-        return gated_probabilities(pixel_logits, presence_logits, self.gates)
-
-
-def export(network: SmallUNet, gates: Sequence[float], graph: Graph, folder: Path) -> list[Path]:
-    """Write the ONNX graph and the weights for fine-tuning, and return their paths."""
-    deployed = _Deployed(network, gates).eval()
+def export(model: Deployed, side: int, folder: Path) -> None:
+    """Write the ONNX graph, and the weights for fine-tuning."""
+    model.cpu().eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
-            deployed,
-            (torch.zeros(graph.inputs[0].shape, dtype=torch.uint8),),
-            input_names=[graph.inputs[0].name],
-            output_names=[graph.outputs[0].name],
+            model,
+            (torch.zeros((1, side, side, 3), dtype=torch.uint8),),
+            input_names=[FRAME],
+            output_names=[PROBABILITIES],
             opset_version=_OPSET,
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    exported = program.model_proto
     # The exporter notes stack traces on each node, with the paths of this machine in them.
-    parts = model.graph
+    parts = exported.graph
     for part in (parts, *parts.node, *parts.value_info, *parts.initializer):
         del part.metadata_props[:]
-    onnx.save(model, folder / graph.file)
-    weights = {name: tensor.contiguous() for name, tensor in deployed.state_dict().items()}
-    (folder / WEIGHTS_FILE).write_bytes(save(weights))
-    return [folder / graph.file, folder / WEIGHTS_FILE]
+    onnx.save(exported, folder / MODEL_FILE)
+    weights = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
+    (folder / WEIGHTS_FILE).write_bytes(save(weights, {"preprocess": str(model.preprocess)}))
+
+
+def check_export(model: Deployed, bundle: Bundle, pictures: Sequence[Picture]) -> float:
+    """The most by which ONNX Runtime and torch differ on these prepared pictures."""
+    engine = Engine(bundle, threads=spare_cores(kept=0), gpu=False)
+    with torch.inference_mode():
+        gaps = [engine.run(p) - model(torch.tensor(p[None]))[0].numpy() for p in pictures]
+    if not (gap := float(np.abs(gaps).max())) <= TOLERANCE:
+        raise ScopelineError(
+            f"The exported model differs from torch's by {gap:.2g}, more than {TOLERANCE:g}, "
+            "so no bundle was written; check the preprocessing, or upgrade torch and onnxruntime."
+        )
+    return gap

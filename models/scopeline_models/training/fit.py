@@ -1,78 +1,120 @@
 """The training loop, which picks up from its checkpoint after an interruption."""
 
+import csv
 import ctypes
 import logging
 import os
 import platform
 import warnings
 from pathlib import Path
+from typing import Literal
 
+import numpy as np
 import torch
-from lightning import Callback, Trainer, seed_everything
+from lightning import Callback, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch.utils.data import DataLoader
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.networks.small_unet import ENCODER, SmallUNet
+from scopeline_models.networks.deployed import Deployed
 from scopeline_models.progress import Progress
 from scopeline_models.training.crops import Crops
-from scopeline_models.training.draws import DrawNumbers, Draws
+from scopeline_models.training.draws import AsTheyAre, DrawNumbers, Draws, Shuffled
 from scopeline_models.training.learner import Learner
-from scopeline_models.training.recipe import Recipe
+from scopeline_models.training.recipe import Hardware, Recipe
 
+CURVES_FILE = "curves.csv"
+# The curves need no more; the thresholds are fitted on all of them.
+WATCHED_PICTURES = 128
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def fit(crops: Crops, recipe: Recipe, checkpoint: Path, progress: Progress) -> SmallUNet:
-    """A network trained on `crops`. `checkpoint` is written after each epoch."""
-    _reuse_freed_memory()
+def fit(
+    model: Deployed,
+    training: Crops,
+    validation: Crops,
+    recipe: Recipe,
+    hardware: Hardware,
+    checkpoint: Path,
+    progress: Progress,
+) -> None:
+    """Train `model` in place. Each epoch writes `checkpoint`, and the curves beside it."""
+    steps_an_epoch = recipe.steps_an_epoch(len(training))
+    learner = Learner(model, recipe, recipe.epochs * steps_an_epoch)
+    saver = ModelCheckpoint(
+        checkpoint.parent,
+        checkpoint.stem,
+        enable_version_counter=False,
+        save_on_train_epoch_end=True,
+    )
+    reporter = _Reporter(learner, progress, recipe.epochs * steps_an_epoch, checkpoint.parent)
+    on_gpu, several = torch.cuda.is_available(), hardware.processes > 1
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-    seed_everything(recipe.seed, verbose=False)
-    steps_an_epoch = max(len(crops) // recipe.batch, recipe.fewest_steps_an_epoch)
-    steps = recipe.epochs * steps_an_epoch
-    network = _new_network(recipe, pretrained=recipe.pretrained and not checkpoint.exists())
-    on_gpu = torch.cuda.is_available()
-    loader = DataLoader(
-        Draws(crops, recipe),
-        batch_size=recipe.batch,
-        sampler=DrawNumbers(steps_an_epoch * recipe.batch),
-        # Other platforms would copy the whole cache into each worker.
-        num_workers=min(os.cpu_count() or 1, 12) if on_gpu and platform.system() == "Linux" else 0,
-    )
-    saver = ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False)
-    trainer = Trainer(
-        accelerator="cuda" if on_gpu else "cpu",
-        devices=1,
-        max_epochs=recipe.epochs,
-        gradient_clip_val=3.0,
-        callbacks=[saver, _Reporter(progress, steps)],
-        logger=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-    )
+    logging.getLogger("lightning.fabric").setLevel(logging.ERROR)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning")
+        warnings.simplefilter("ignore")
+        trainer = Trainer(
+            accelerator="cuda" if on_gpu else "cpu",
+            devices=hardware.devices,
+            num_nodes=hardware.machines,
+            strategy="ddp" if several else "auto",
+            precision=precision(),
+            sync_batchnorm=on_gpu and several,
+            use_distributed_sampler=False,
+            benchmark=on_gpu,
+            max_epochs=recipe.epochs,
+            gradient_clip_val=None if recipe.plain else 3.0,
+            num_sanity_val_steps=0,
+            callbacks=[saver, reporter],
+            logger=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+        batch = recipe.batch // hardware.processes
+        loader = DataLoader(
+            Shuffled(training, recipe.seed)
+            if recipe.plain
+            else Draws(training, recipe, validation.side),
+            batch,
+            sampler=DrawNumbers(steps_an_epoch * recipe.batch, hardware.rank, hardware.processes),
+            num_workers=min((os.cpu_count() or 1) // hardware.devices, 12) if on_gpu else 0,
+            persistent_workers=on_gpu,
+            pin_memory=on_gpu,
+        )
+        watched = np.linspace(0, len(validation) - 1, min(len(validation), WATCHED_PICTURES))
         trainer.fit(
-            Learner(network, recipe, steps),
+            learner,
             loader,
+            DataLoader(AsTheyAre(validation), batch, sampler=watched.astype(int).tolist()),
             ckpt_path=checkpoint if checkpoint.exists() else None,
             weights_only=True,
         )
-    return network.cpu().eval()
+    if trainer.is_global_zero:
+        reporter.write_curves()
+    model.eval()
 
 
-def _new_network(recipe: Recipe, *, pretrained: bool) -> SmallUNet:
-    try:
-        network = SmallUNet(classes=len(recipe.classes), pretrained=pretrained)
-    except OSError:
+def precision() -> Literal["32-true", "bf16-mixed", "16-mixed"]:
+    if not torch.cuda.is_available():
+        return "32-true"
+    return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
+
+
+def check_hardware(hardware: Hardware, recipe: Recipe) -> None:
+    if 0 < (gpus := torch.cuda.device_count()) < hardware.devices:
         raise ScopelineError(
-            f"The pretrained encoder timm/{ENCODER} could not be downloaded; connect to the "
-            "internet once, or pass --no-pretrained."
-        ) from None
-    return network.to(memory_format=torch.channels_last)
+            f"This machine has {gpus} GPUs, not {hardware.devices}; lower --devices."
+        )
+    if recipe.batch % hardware.processes or recipe.batch < 2 * hardware.processes:
+        raise ScopelineError(
+            f"A batch of {recipe.batch} cannot give each of {hardware.processes} processes the "
+            "same share of at least 2; change --batch."
+        )
+    if hardware.machines > 1 and not {"MASTER_ADDR", "MASTER_PORT", "NODE_RANK"} <= {*os.environ}:
+        raise ScopelineError("With --machines, set MASTER_ADDR, MASTER_PORT and NODE_RANK on each.")
 
 
-def _reuse_freed_memory() -> None:
+def reuse_freed_memory() -> None:
     # By default glibc unmaps each large activation; faulting it back costs a third of a CPU step.
     if platform.libc_ver()[0] == "glibc":
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
@@ -80,8 +122,20 @@ def _reuse_freed_memory() -> None:
 
 
 class _Reporter(Callback):
-    def __init__(self, progress: Progress, steps: int) -> None:
-        self._progress, self._steps = progress, steps
+    def __init__(self, learner: Learner, progress: Progress, steps: int, folder: Path) -> None:
+        self._learner, self._progress, self._steps, self._folder = learner, progress, steps, folder
 
     def on_train_batch_end(self, trainer: Trainer, *_: object, **__: object) -> None:
         self._progress("Training", trainer.global_step, self._steps)
+
+    def on_train_epoch_start(self, trainer: Trainer, *_: object, **__: object) -> None:
+        if trainer.is_global_zero and self._learner.curves:
+            self.write_curves()
+
+    def write_curves(self) -> None:
+        rows = self._learner.curves
+        with (self._folder / CURVES_FILE).open("w", encoding="utf-8", newline="") as file:
+            table = csv.writer(file)
+            table.writerows(
+                [rows[0], *([f"{value:.5g}" for value in row.values()] for row in rows)]
+            )

@@ -1,52 +1,102 @@
 """The network with its loss and optimiser."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
 import torch
 from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR
 
-from scopeline_models.networks.small_unet import SmallUNet, normalise
-from scopeline_models.training.recipe import Recipe
+from scopeline_models.networks.deployed import Deployed, resized
+from scopeline_models.training.recipe import STUDY_LAST_RATE, Recipe
 
 _PRESENCE_WEIGHT = 0.4
+Batch = Sequence[Tensor]
+
+
+def loss_of(model: Deployed, batch: Batch, *, plain: bool) -> tuple[Tensor, Tensor]:
+    """With the Dice of each lesion that is present. A class that is not labelled costs nothing."""
+    frames, planes, labelled = batch
+    pixels, presence = model.logits(frames)
+    truth, known = planes / 255, labelled.float()
+    if pixels.shape[2:] != truth.shape[2:]:
+        truth = functional.avg_pool2d(
+            truth, 2
+        )  # Still finer than the logits, at a quarter the work.
+    logits = resized(pixels.float(), truth.shape[2:])
+    present = (truth.amax((2, 3)) > 0.5) * known
+
+    def mean(values: Tensor, counted: Tensor) -> Tensor:
+        return (values * counted).sum() / counted.sum().clamp(min=1)
+
+    def overlap(found: Tensor) -> Tensor:
+        return 2 * (found * truth).sum((2, 3)) / (found.sum((2, 3)) + truth.sum((2, 3)) + 1)
+
+    entropy = functional.binary_cross_entropy_with_logits
+    loss = mean(entropy(logits, truth, reduction="none").mean((2, 3)), known)
+    if not plain:
+        loss = loss + mean(1 - overlap(logits.sigmoid()), present)
+    if presence is not None:
+        doubt = entropy(presence.float().flatten(1), present, reduction="none")
+        loss = loss + _PRESENCE_WEIGHT * mean(doubt, known)
+    return loss, overlap(logits.detach() > 0)[present > 0]
 
 
 class Learner(LightningModule):
-    def __init__(self, network: SmallUNet, recipe: Recipe, steps: int) -> None:
+    """`curves` gains a row after each epoch."""
+
+    def __init__(self, model: Deployed, recipe: Recipe, steps: int) -> None:
         super().__init__()
-        self.network, self._recipe, self._steps = network, recipe, steps
+        self.model, self._recipe, self._steps = model, recipe, steps
+        self.curves: list[dict[str, float]] = []
+        self._seen: dict[str, list[Tensor]] = defaultdict(list)
 
-    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        frames, labels = batch
-        pixel_logits, presence_logits = self.network(normalise(frames))
-        numbers = torch.arange(1, len(self._recipe.classes) + 1, device=labels.device)
-        # Half size is finer than the logits, and a quarter of the work.
-        truth = functional.avg_pool2d((labels[:, None] == numbers[:, None, None]).float(), 2)
-        logits = functional.interpolate(pixel_logits.float(), truth.shape[2:], mode="bilinear")
+    def training_step(self, batch: Batch) -> Tensor:
+        return self._step(batch, "train")
 
-        area = truth.sum((2, 3))
-        present = (area > 0).float()
-        probability = logits.sigmoid()
-        dice = 2 * (probability * truth).sum((2, 3)) / (probability.sum((2, 3)) + area + 1)
-        return (
-            functional.binary_cross_entropy_with_logits(logits, truth)
-            + ((1 - dice) * present).sum() / present.sum().clamp(min=1)
-            + _PRESENCE_WEIGHT
-            * functional.binary_cross_entropy_with_logits(presence_logits.flatten(1), present)
-        )
+    def validation_step(self, batch: Batch) -> None:
+        self._step(batch, "val")
+
+    def on_train_epoch_end(self) -> None:
+        means = {name: torch.cat(values).mean().item() for name, values in self._seen.items()}
+        rate = self.trainer.optimizers[0].param_groups[0]["lr"]
+        self.curves.append({"epoch": self.current_epoch + 1, "learning_rate": rate, **means})
+        self._seen.clear()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["curves"] = self.curves
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.curves = checkpoint["curves"]
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        kernels = [weight for weight in self.parameters() if weight.ndim > 1]
-        others = [weight for weight in self.parameters() if weight.ndim <= 1]
-        optimiser = torch.optim.AdamW(kernels, weight_decay=self._recipe.weight_decay)
-        optimiser.add_param_group({"params": others, "weight_decay": 0.0})
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser,
-            self._recipe.learning_rate,
-            total_steps=self._steps,
-            pct_start=max(0.05, min(2.5 / self._steps, 0.5)),
-            final_div_factor=10,
-            cycle_momentum=False,
+        recipe, steps = self._recipe, self._steps
+        decayed = [weight for weight in self.parameters() if recipe.plain or weight.ndim > 1]
+        optimiser = torch.optim.AdamW(
+            decayed, recipe.learning_rate, weight_decay=recipe.weight_decay
         )
+        schedule: LRScheduler
+        if recipe.plain:
+            schedule = CosineAnnealingLR(optimiser, steps, STUDY_LAST_RATE)
+        else:
+            others = [weight for weight in self.parameters() if weight.ndim <= 1]
+            optimiser.add_param_group({"params": others, "weight_decay": 0.0})
+            schedule = OneCycleLR(
+                optimiser,
+                recipe.learning_rate,
+                total_steps=steps,
+                pct_start=max(0.05, min(2.5 / steps, 0.5)),
+                final_div_factor=10,
+                cycle_momentum=False,
+            )
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def _step(self, batch: Batch, part: str) -> Tensor:
+        loss, dice = loss_of(self.model, batch, plain=self._recipe.plain)
+        self._seen[f"{part}_loss"].append(loss.detach().expand(len(batch[0])))
+        self._seen[f"{part}_dice"].append(dice)
+        return loss

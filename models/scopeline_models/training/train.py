@@ -1,135 +1,208 @@
-"""From folders of images and masks to a bundle."""
+"""From a labelled set to a bundle, or to one for each fold."""
 
 import hashlib
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from scopeline_models.datasets.folders import Split, read_folders
-from scopeline_models.errors import ScopelineError
+import torch
+from lightning import seed_everything
+
+from scopeline_models.datasets.choices import Part
+from scopeline_models.datasets.labelled import LabelledSet
+from scopeline_models.datasets.saved_split import SPLIT_FILE, SavedSplit
+from scopeline_models.datasets.splits import Split, Splitting
+from scopeline_models.datasets.summary import split_line
+from scopeline_models.networks.deployed import Deployed
 from scopeline_models.progress import Progress, silent
-from scopeline_models.runtime import manifest as described
-from scopeline_models.runtime.bundle import MANIFEST_FILE, checksum, write_manifest
-from scopeline_models.training.card import CARD_FILE, model_card
+from scopeline_models.runtime.bundle import STARTER, Bundle
+from scopeline_models.training.card import model_card, plain
 from scopeline_models.training.crops import Crops, prepare_crops
-from scopeline_models.training.export import export
-from scopeline_models.training.fit import fit
-from scopeline_models.training.recipe import Recipe
-from scopeline_models.training.tuning import MIN_AREA, OperatingPoint, tune
+from scopeline_models.training.estimate import check_space, estimate_seconds, in_words
+from scopeline_models.training.export import check_export, export
+from scopeline_models.training.fit import CURVES_FILE, check_hardware, fit, reuse_freed_memory
+from scopeline_models.training.plan import Plan, Say, expected_shares, make_plan
+from scopeline_models.training.publishing import CARD_FILE, Destination, describe
+from scopeline_models.training.recipe import Hardware, Recipe
+from scopeline_models.training.start import Start
+from scopeline_models.training.tuning import OperatingPoint, tune
 
 # Training crops are larger than the input, so that zooming in does not always blur.
 _CROP_MARGIN = 1.25
+_STARTER_TERMS = (
+    " They derive from Scopeline's starter model, so its terms apply too: non-commercial research "
+    "and education only, with credit to Kvasir-SEG, CVC-ClinicDB and PolypGen."
+)
 
 
-@dataclass(frozen=True)
-class TrainingResult:
-    points: list[OperatingPoint]
-    without_field: int
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """`source` says in words where the labels come from. `teachers` made them, if any did."""
+
+    labels: LabelledSet
+    source: str
+    out: Destination
+    recipe: Recipe = field(default_factory=Recipe)
+    splitting: Splitting = field(default_factory=Splitting)
+    hardware: Hardware = field(default_factory=Hardware)
+    teachers: Sequence[Bundle] = ()
 
 
 def train(
-    folders: Sequence[Path],
-    out: Path,
-    recipe: Recipe,
-    *,
-    caution: str = "",
-    force: bool = False,
-    progress: Progress = silent,
-) -> TrainingResult:
-    """Write a bundle to `out`. An interrupted run resumes when called again with the same data."""
-    _check_request(out, recipe, caution, force=force)
-    split = read_folders(folders)
-    # A name that no folder of the user's would have, since it is removed at the end.
-    work = out.resolve().with_name(f"{out.resolve().name}.scopeline-training")
+    job: Job, *, dry_run: bool = False, progress: Progress = silent, say: Say = lambda line: None
+) -> list[Path]:
+    """The bundles that were written. An interrupted job resumes when it is run again."""
+    job.out.check(job.labels.classes)
+    check_hardware(job.hardware, job.recipe)
+    reuse_freed_memory()
+    start = Start.of(job.recipe)
+    with _work_folder(job, dry_run=dry_run) as work:
+        trainer = _Trainer(job, start, work, progress)
+        plan = trainer.plan(say)
+        if dry_run:
+            return []
+        folds = [f"fold{n}" if job.splitting.folds else "" for n in range(1, len(plan.splits) + 1)]
+        for fold, split in zip(folds, plan.splits, strict=True):
+            for name, point in trainer.run(plan, split, fold):
+                say(f"{fold and f'{fold}: '}{name} on validation: {point.summary}")
+        if job.hardware.rank:
+            return []
+        job.out.publish(trainer.staged)
+    return [job.out.folder / fold for fold in folds]
+
+
+@contextmanager
+def _work_folder(job: Job, *, dry_run: bool) -> Iterator[Path]:
+    """Removed at the end, and after a failure too unless it holds a checkpoint to resume from."""
+    work = job.out.work_folder("summary" if dry_run else "training")
     work.mkdir(parents=True, exist_ok=True)
+    finished = False
     try:
-        training, validation = _prepare(split, recipe, work, progress)
-        network = fit(training, recipe, work / f"{_fingerprint(split, recipe)}.ckpt", progress)
-        points = tune(network, validation, progress)
-        sets = ", ".join(folder.resolve().name for folder in folders)
-        trained_on = f"{len(training)} pictures from {sets}"
-        without_field = len(split.train) + len(split.val) - len(training) - len(validation)
-        del training, validation  # Windows cannot remove a file that is still mapped.
-
-        progress("Writing the bundle", 0, None)
-        staged = work / "bundle"
-        staged.mkdir(exist_ok=True)
-        graphs = described.segment_graph("model.onnx", (recipe.side,) * 2, len(points))
-        files = export(network, [p.gate for p in points], graphs[described.SEGMENT_GRAPH], staged)
-        manifest = described.Manifest(
-            format_version=described.FORMAT_VERSION,
-            kind="video-segmentation",
-            name=out.resolve().name,
-            architecture=network.architecture,
-            graphs=graphs,
-            classes=_classes(recipe, points),
-            trained_on=trained_on,
-            caution=caution,
-            checksums={file.name: checksum(file) for file in files},
-        )
-        write_manifest(staged, manifest)
-        (staged / CARD_FILE).write_text(model_card(manifest, recipe, points), encoding="utf-8")
-        shutil.copytree(staged, out, dirs_exist_ok=True)
-    except BaseException:
-        if not any(work.glob("*.ckpt")):
+        yield work
+        finished = True
+    finally:
+        if job.hardware.rank == 0 and (finished or not any(work.glob("*/*.ckpt"))):
             shutil.rmtree(work, ignore_errors=True)
-        raise
-    shutil.rmtree(work)
-    return TrainingResult(points, without_field)
 
 
-def _check_request(out: Path, recipe: Recipe, caution: str, *, force: bool) -> None:
-    """Everything that could otherwise fail only after an hour of training."""
-    names = [name.casefold() for name in recipe.classes]
-    if len(set(names)) < len(names) or not all(0 < len(n) <= described.LONGEST_NAME for n in names):
-        raise ScopelineError(
-            f"Class names must differ and have 1 to {described.LONGEST_NAME} characters."
-        )
-    if len(caution) > described.LONGEST_CAUTION:
-        raise ScopelineError(
-            f"The caution must fit on screen; keep it to {described.LONGEST_CAUTION} characters."
-        )
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        if not (out / MANIFEST_FILE).is_file():
-            raise ScopelineError(f"{out} exists and is not a bundle; choose another --out.")
-        if not force:
-            raise ScopelineError(f"{out} exists; choose another --out, or pass --force.")
+class _Trainer:
+    def __init__(self, job: Job, start: Start, work: Path, progress: Progress) -> None:
+        self._job, self._start, self._work, self._progress = job, start, work, progress
+        self._validation: dict[str, Crops] = {}
+        self.staged = work / "bundle"
 
-
-def _prepare(split: Split, recipe: Recipe, work: Path, progress: Progress) -> tuple[Crops, Crops]:
-    training, validation = (
-        prepare_crops(
-            examples, classes=len(recipe.classes), side=side, file=work / name, progress=progress
-        )
-        for examples, side, name in (
-            (split.train, round(_CROP_MARGIN * recipe.side), "training.u8"),
-            (split.val, recipe.side, "validation.u8"),
-        )
-    )
-    for number, name in enumerate(recipe.classes, start=1):
-        if not training.present[:, number - 1].any():
-            raise ScopelineError(
-                f"No training mask shows '{name}' (value {number}); check the masks and --class."
+    def plan(self, say: Say) -> Plan:
+        job, start, labels = self._job, self._start, self._job.labels
+        side = start.side if job.recipe.plain else round(_CROP_MARGIN * start.side)
+        shares, runs = expected_shares(labels, job.splitting), job.splitting.folds or 1
+        if job.hardware.rank == 0:
+            shutil.rmtree(self.staged, ignore_errors=True)
+            pictures = round(len(labels.examples) * (1 + runs * shares[1]))
+            check_space(self._work, pictures, side, len(labels.classes))
+            seconds = estimate_seconds(
+                labels.examples, shares, start, job.recipe, job.hardware, runs
             )
-    return training, validation
-
-
-def _fingerprint(split: Split, recipe: Recipe) -> str:
-    """A checkpoint is resumed only for the same recipe and the same files."""
-    digest = hashlib.sha256(repr(recipe).encode())
-    for example in split.train:
-        digest.update((checksum(example.image) + checksum(example.mask)).encode())
-    return digest.hexdigest()[:16]
-
-
-def _classes(recipe: Recipe, points: list[OperatingPoint]) -> tuple[described.TissueClass, ...]:
-    return tuple(
-        described.TissueClass(
-            name=name,
-            colour=described.default_colour(index),
-            threshold=point.threshold,
-            min_area=MIN_AREA,
+            say(
+                f"A {start.architecture.name} at {start.side} px from {start.in_words}, on the "
+                f"{'GPU' if torch.cuda.is_available() else 'CPU'}: about {in_words(seconds)} for "
+                f"{job.recipe.epochs} epochs{f' in each of {runs} folds' * (runs > 1)}."
+            )
+        reuse = job.hardware.local_rank > 0
+        plan = make_plan(
+            labels, job.splitting, side, self._file("all"), self._progress, say, reuse=reuse
         )
-        for index, (name, point) in enumerate(zip(recipe.classes, points, strict=True))
-    )
+        # All before the first run, which is when Lightning starts the processes that reuse them.
+        for number, split in enumerate(plan.splits):
+            crops = plan.crops.subset(split[Part.VAL])
+            self._validation[crops.digest] = prepare_crops(
+                crops.examples, start.side, self._file(f"val{number}"), self._progress, reuse=reuse
+            )
+        return plan
+
+    def run(self, plan: Plan, split: Split, fold: str) -> list[tuple[str, OperatingPoint]]:
+        job, classes = self._job, self._job.labels.classes
+        training = plan.crops.subset(split[Part.TRAIN])
+        validation = self._validation[plan.crops.subset(split[Part.VAL]).digest]
+        checkpoint = self._work / (fold or "run") / f"{self._fingerprint(training)}.ckpt"
+        checkpoint.parent.mkdir(exist_ok=True)
+
+        def progress(stage: str, done: int, total: int | None) -> None:
+            self._progress(f"{stage} {fold}".strip(), done, total)
+
+        seed_everything(job.recipe.seed, verbose=False)
+        model = self._start.model(classes, weights=not checkpoint.exists())
+        fit(model, training, validation, job.recipe, job.hardware, checkpoint, progress)
+        if job.hardware.rank:
+            return []
+        model.to("cuda" if torch.cuda.is_available() else "cpu")
+        points = tune(model, validation, progress, plain=job.recipe.plain)
+        progress("Writing the bundle", 0, None)
+        folder = self.staged / fold
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(checkpoint.with_name(CURVES_FILE), folder)
+        self._write(
+            model, points, plan, split, validation, folder, f"{job.out.name} {fold}".strip()
+        )
+        return list(zip(classes, points, strict=True))
+
+    def _write(
+        self,
+        model: Deployed,
+        points: list[OperatingPoint],
+        plan: Plan,
+        split: Split,
+        validation: Crops,
+        folder: Path,
+        name: str,
+    ) -> None:
+        job, start = self._job, self._start
+        named = list(zip(job.labels.classes, points, strict=True))
+        export(model, start.side, folder)
+        bundle = describe(
+            folder,
+            name=name,
+            architecture=start.architecture.name,
+            size=(start.side, start.side),
+            classes=[(label, point.threshold, point.min_area) for label, point in named],
+            trained_on=f"{len(split[Part.TRAIN])} pictures from {job.source}",
+            caution=job.out.caution,
+        )
+        gap = check_export(model, bundle, [validation.read(index)[0] for index in (0, -1)])
+        ancestors = [*filter(None, [start.bundle]), *job.teachers]
+        saved = SavedSplit.made(
+            split, plan.examples, plan.marks, job.splitting.unit, [a.folder for a in ancestors]
+        )
+        saved.write(folder / SPLIT_FILE)
+        terms = "The weights inherit the terms of the pictures that they were trained on"
+        if ancestors:
+            terms += f", and of {', '.join(repr(a.manifest.name) for a in ancestors)}"
+        sections = {
+            "Training": (
+                f"A {start.architecture.name} at {start.side} px, trained from "
+                f"{plain(start.in_words)} on {plain(bundle.manifest.trained_on)}, by "
+                f"{'the study’s' if job.recipe.plain else 'Scopeline’s'} recipe. Epochs: "
+                f"{job.recipe.epochs}. Seed: {job.recipe.seed}. Its ONNX graph is within {gap:.0e} "
+                f"of torch.\n\nSplit by {job.splitting.unit}, as `{SPLIT_FILE}` records: "
+                f"{split_line(split, plan.examples)}"
+            ),
+            "Validation scores": (
+                f"Against {'its teachers’ outlines' if job.teachers else 'the labels'}, inside the "
+                f"scope's field at {start.side} px. Thresholds are chosen on these same pictures, "
+                "so expect lower scores on new ones.\n\n"
+                + "\n".join(f"- {plain(label)}: {point.summary}" for label, point in named)
+            ),
+            "Terms": f"{plain(terms)}.{_STARTER_TERMS * (start.name == STARTER)}",
+        }
+        (folder / CARD_FILE).write_text(model_card(bundle.manifest, sections), encoding="utf-8")
+
+    def _file(self, name: str) -> Path:
+        # Machines share the folder for its checkpoints, but each prepares pictures of its own.
+        return self._work / f"{name}-{self._job.hardware.machine}.u8"
+
+    def _fingerprint(self, training: Crops) -> str:
+        """A checkpoint is resumed only for the same recipe, start and pictures."""
+        origin = self._start.bundle and self._start.bundle.manifest.checksums
+        facts = self._job.recipe, self._job.labels.classes, origin, training.digest
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -1,65 +1,56 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from scopeline import ScopelineError
-from scopeline_models.datasets.folders import read_folders
+from scopeline_models.datasets.choices import Part, Unlisted
 from scopeline_models.datasets.images import files_below
-
-
-def touch(root, *names):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).touch()
-    return root
+from scopeline_models.datasets.labelled import read_set
+from scopeline_models.datasets.rules import Rules
+from support.labels import touch
 
 
 def labelled(root, *names):
     return touch(root, *(f"{kind}/{name}.png" for name in names for kind in ("images", "masks")))
 
 
-def test_a_given_split_is_kept_and_test_is_never_read(tmp_path):
-    for part, name in (("train", "a"), ("Val", "b"), ("test", "c")):
-        labelled(tmp_path / part, name)
-    split = read_folders([tmp_path, tmp_path])
-    assert [[e.image.stem for e in part] for part in (split.train, split.val)] == [["a"], ["b"]]
-
-
-@given(frames=st.lists(st.integers(1, 4), min_size=2, max_size=12))
-def test_no_video_is_on_both_sides_of_a_split(tmp_path_factory, frames):
-    names = [f"case{video}/{frame}" for video, count in enumerate(frames) for frame in range(count)]
-    split = read_folders([labelled(tmp_path_factory.mktemp("set"), *names)])
-    train, val = ({example.image.parent for example in part} for part in (split.train, split.val))
-    assert train
-    assert val
-    assert not train & val
-    assert len(split.train) + len(split.val) == len(names)
+def test_a_given_split_is_kept_and_training_reads_no_test_masks(tmp_path):
+    labelled(tmp_path / "train", "a")
+    labelled(tmp_path / "Val", "v/b")
+    touch(tmp_path, "test/images/c.png")
+    found = read_set([tmp_path, tmp_path], Rules(), test_labels=False)
+    assert [(e.case, e.part) for e in found.examples] == [("a", Part.TRAIN), ("v", Part.VAL)]
+    assert [(e.case, e.part) for e in found.unlabelled] == [("c", Part.TEST)]
 
 
 def test_names_match_as_people_write_them(tmp_path):
     decomposed = unicodedata.normalize("NFD", "rénal")
     touch(tmp_path, "Images/A.JPG", "Images/rénal.png", "Images/._A.JPG", "Images/Thumbs.db")
-    touch(tmp_path, "Masks/a_mask.png", f"Masks/{decomposed}.tif")
-    split = read_folders([tmp_path])
-    pairs = {e.image.name: e.mask.name for e in split.train + split.val}
+    touch(tmp_path, "Masks/a_mask.png", f"Masks/{decomposed}.tif", "Masks/lost.png")
+    found = read_set([tmp_path], Rules())
+    pairs = {e.image.name: e.truth.path.name for e in found.examples}
     assert pairs == {"A.JPG": "a_mask.png", "rénal.png": f"{decomposed}.tif"}
+    assert "lost.png has no picture" in found.remarks[0]
+
+
+@pytest.mark.parametrize(("unlisted", "count"), [(Unlisted.CLEAR, 2), (Unlisted.UNLABELLED, 1)])
+def test_a_picture_without_a_mask_is_what_the_user_says(tmp_path, unlisted, count):
+    touch(labelled(tmp_path, "a"), "images/b.png")
+    assert len(read_set([tmp_path], Rules(unlisted=unlisted)).examples) == count
 
 
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        (["images/a.png"], "no masks/ folder"),
-        (["images/a.png", "images/b.png", "masks/a.png"], "No mask .* for .*b.png"),
+        (["images/a.png"], "No labels were found"),
+        (["images/a.png", "images/b.png", "masks/a.png"], r"leave out 1 picture \(b.png\)"),
         (["images/a.png", "images/a.jpg", "masks/a.png"], "have the same name"),
         (["images/notes.txt", "masks/a.png"], "holds no pictures"),
-        (["images/v/1.png", "masks/v/1.png"], "come from one video"),
     ],
 )
 def test_a_wrong_folder_gets_its_cause(tmp_path, names, cause):
     with pytest.raises(ScopelineError, match=cause):
-        read_folders([touch(tmp_path, *names)])
+        read_set([touch(tmp_path, *names)], Rules()).required([tmp_path])
 
 
 def test_frames_come_in_the_order_of_their_numbers(tmp_path):

@@ -29,7 +29,7 @@ def refusal(folder):
 def test_a_bundle_of_format_1_opens_whole(copy):
     stored = Path(__file__).with_name("bundle-format-1.json").read_text()
     (copy / "bundle.json").write_text(stored.replace("CHECKSUM", checksum(copy / "model.onnx")))
-    manifest = Segmenter(copy).manifest
+    manifest = Segmenter(copy).engine.bundles[0].manifest
     assert json.loads(manifest.model_dump_json()) == json.loads((copy / "bundle.json").read_text())
 
 
@@ -64,7 +64,7 @@ def test_a_missing_graph_is_named(copy):
 
 def test_the_weights_for_fine_tuning_may_be_left_out(copy):
     edit_manifest(copy, lambda fields: fields["checksums"].update({"weights.safetensors": "0"}))
-    assert Segmenter(copy).manifest.name == "colours"
+    assert Segmenter(copy).identity.name == "colours"
 
 
 def test_a_graph_that_is_not_onnx_is_refused(copy):

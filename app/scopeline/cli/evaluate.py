@@ -1,0 +1,66 @@
+"""`scopeline evaluate`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from scopeline.cli import label_options as labelling
+from scopeline.cli.options import Force
+from scopeline.cli.terminal import progress_display, say
+from scopeline_models.datasets.choices import Scope
+
+
+def evaluate(
+    data: labelling.Data,
+    out: Annotated[Path, Option(metavar="DIR", help="For report.html and results.json.")],
+    models: Annotated[
+        list[str] | None,
+        Option("--model", metavar="BUNDLE", help="Repeat it to compare. Else: the starter."),
+    ] = None,
+    scope: Annotated[
+        Scope | None,
+        Option("--part", help="Else: what the first model has not learnt from, or all."),
+    ] = None,
+    merged: Annotated[bool, Option("--merge", help="Score all classes as one.")] = False,
+    against: Annotated[
+        list[Path] | None, Option(metavar="LABELS", help="A second set of labels, for kappa.")
+    ] = None,
+    classes: labelling.Classes = None,
+    renamed: labelling.Renamed = None,
+    ignored: labelling.Ignored = None,
+    unlisted: labelling.UnlistedAre = None,
+    skip_missing: labelling.SkipMissing = False,
+    cases: labelling.Cases = None,
+    force: Force = False,
+) -> None:
+    """Score models against labels, or two sets of labels against each other."""
+    from scopeline.reports.evaluation import summary_lines
+    from scopeline.workflows import evaluate as work
+    from scopeline_models.datasets.labelled import read_set
+    from scopeline_models.evaluation.entrant import bundles_of
+    from scopeline_models.runtime.bundle import STARTER, load_bundle
+
+    work.check_destination(out, force=force)
+    models = models or ([] if against else [STARTER])
+    rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases)
+    rules = replace(rules, merged=merged)
+    if models:
+        known = [load_bundle(bundles_of(model)[0]).manifest.classes for model in models]
+        rules = replace(rules, mask_classes=tuple(tissue.name for tissue in max(known, key=len)))
+    labels = read_set(data, rules, skipping=[*(against or ()), out / work.RESULTS_FILE]).required(
+        data
+    )
+    others = None
+    if against:
+        rules = replace(rules, classes=labels.classes, table=labels.table)
+        others = read_set(against, rules, pictures_from=data).required(against)
+    with progress_display() as progress:
+        evaluation = work.evaluate(
+            labels, models, scope=scope, merged=merged, other_labels=others, progress=progress
+        )
+        work.write_evaluation(evaluation, out)
+    for line in (*evaluation.results.remarks, *summary_lines(evaluation.results)):
+        say(line)
+    say(f"Wrote {out / work.REPORT_FILE} and {work.RESULTS_FILE}")

@@ -1,0 +1,1 @@
+"""Pages and plots about models. Each stands alone, and needs no script or network."""

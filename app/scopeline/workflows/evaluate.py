@@ -1,0 +1,152 @@
+"""`evaluate`: models, through the deployed segmenter, against labels."""
+
+from collections import Counter
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from scopeline.reports.evaluation import evaluation_page
+from scopeline.reports.gallery import gallery
+from scopeline.workflows.ahead import one_ahead
+from scopeline_calibration.arrays import Plane
+from scopeline_models.datasets.choices import Part, Scope
+from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.images import read_image
+from scopeline_models.datasets.labelled import LabelledSet
+from scopeline_models.datasets.saved_split import file_digest
+from scopeline_models.datasets.summary import set_lines
+from scopeline_models.errors import ScopelineError
+from scopeline_models.evaluation.agreement import agreement
+from scopeline_models.evaluation.entrant import Entrant
+from scopeline_models.evaluation.results import ModelResult, Results
+from scopeline_models.evaluation.scoring import Tally, targets
+from scopeline_models.evaluation.speed import speeds
+from scopeline_models.parallel import in_parallel
+from scopeline_models.progress import Progress
+from scopeline_models.runtime.segmentation import Segmentation
+
+RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
+_TIMED_PICTURES = 10
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    results: Results
+    tallies: list[tuple[Entrant, list[Tally]]]
+
+
+def evaluate(
+    labels: LabelledSet,
+    models: Sequence[str],
+    *,
+    scope: Scope | None = None,
+    merged: bool = False,
+    other_labels: LabelledSet | None = None,
+    progress: Progress,
+) -> Evaluation:
+    """With no `scope`, the pictures that the first model has not learnt from, or else all."""
+    examples = labels.examples
+    digests = list(in_parallel(file_digest, [e.image for e in examples] if models else []))
+    entrants = [Entrant(model, examples, digests) for model in models]
+    tallies = [(entrant, _tallies(entrant, labels, merged=merged)) for entrant in entrants]
+    results: list[ModelResult] = []
+    chosen = "all labelled pictures"
+    if entrants:
+        examples, chosen = _chosen(examples, entrants, scope)
+        with closing(one_ahead(_segmented(examples, entrants))) as segmented:
+            for done, (example, planes, segmentations) in enumerate(segmented, start=1):
+                for (_, own), segmentation in zip(tallies, segmentations, strict=True):
+                    for tally in own:
+                        tally.add(example, planes, segmentation)
+                progress("Scoring pictures", done, len(examples))
+        results = _results(tallies, examples, labels, _names(entrants))
+    return Evaluation(
+        Results(
+            chosen=chosen,
+            pictures=len(examples),
+            cases=len({example.group for example in examples}),
+            remarks=set_lines(labels),
+            models=results,
+            agreement=agreement(labels, other_labels, progress) if other_labels else {},
+        ),
+        tallies,
+    )
+
+
+def check_destination(out: Path, *, force: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise ScopelineError(f"{out} is a file; give a folder as --out.")
+    for path in (out / RESULTS_FILE, out / REPORT_FILE):
+        if path.exists() and not force:
+            raise ScopelineError(f"{path} exists; choose another --out, or pass --force.")
+
+
+def write_evaluation(evaluation: Evaluation, out: Path) -> None:
+    galleries = [
+        {tally.target.name: gallery(entrant, tally) for tally in tallies}
+        for entrant, tallies in evaluation.tallies
+    ]
+    page = evaluation_page(evaluation.results, galleries)
+    out.mkdir(parents=True, exist_ok=True)
+    evaluation.results.write(out / RESULTS_FILE)
+    (out / REPORT_FILE).write_text(page, encoding="utf-8", errors="replace")
+
+
+def _tallies(entrant: Entrant, labels: LabelledSet, *, merged: bool) -> list[Tally]:
+    if not (found := targets(labels.classes, entrant.classes, merged=merged)):
+        raise ScopelineError(
+            f"{entrant.name} outlines {', '.join(entrant.classes)}, but the labels are of "
+            f"{', '.join(labels.classes)}; pass --rename LABEL=CLASS, or --merge."
+        )
+    return list(map(Tally, found))
+
+
+def _chosen(
+    examples: list[Example], entrants: list[Entrant], scope: Scope | None
+) -> tuple[list[Example], str]:
+    """The first model whose own split knows these pictures decides; else their folders do."""
+    judge = next((e for e in entrants if any(map(e.part_of, examples))), None)
+    wanted = Part(scope) if scope and scope is not Scope.ALL else Part.TEST
+    found = [e for e in examples if ((judge and judge.part_of(e)) or e.part or Part.TEST) is wanted]
+    if scope is Scope.ALL or (scope is None and len(found) in (0, len(examples))):
+        return examples, "all labelled pictures"
+    if not found:
+        raise ScopelineError(f"None of the pictures is in a {wanted} part; pass --part all.")
+    return found, f"the {wanted} part" + (f" of {judge.name}" if judge else "")
+
+
+def _segmented(
+    examples: list[Example], entrants: list[Entrant]
+) -> Generator[tuple[Example, Plane, list[Segmentation]]]:
+    for example in examples:
+        picture = read_image(example.image)
+        planes = example.planes((picture.shape[1], picture.shape[0]))
+        yield example, planes, [entrant.segment(example, picture) for entrant in entrants]
+
+
+def _names(entrants: list[Entrant]) -> list[str]:
+    uses = Counter(entrant.name for entrant in entrants)
+    return [e.name if uses[e.name] == 1 else f"{e.name} ({n})" for n, e in enumerate(entrants, 1)]
+
+
+def _results(
+    tallies: list[tuple[Entrant, list[Tally]]],
+    examples: list[Example],
+    labels: LabelledSet,
+    names: list[str],
+) -> list[ModelResult]:
+    timed = examples[:: max(len(examples) // _TIMED_PICTURES, 1)][:_TIMED_PICTURES]
+    measured = speeds([e.segmenters[0] for e, _ in tallies], [read_image(e.image) for e in timed])
+    firsts: dict[str, Tally] = {}
+    results = []
+    for (entrant, own), name, speed in zip(tallies, names, measured, strict=True):
+        classes = {t.target.name: t.result(labels.table, firsts.get(t.target.name)) for t in own}
+        firsts = {tally.target.name: tally for tally in own} | firsts
+        bundles = [segmenter.identity for segmenter in entrant.segmenters]
+        results.append(
+            ModelResult(
+                name=name, bundles=bundles, speed=speed, overlap=entrant.overlap, classes=classes
+            )
+        )
+    return results

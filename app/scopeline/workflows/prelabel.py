@@ -1,0 +1,91 @@
+"""`prelabel`: hands out the most useful unlabelled pictures, outlined, for correction."""
+
+import shutil
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scopeline.overlay.blanking import Blanking
+from scopeline.workflows.ahead import one_ahead
+from scopeline.workflows.frames import write_picture
+from scopeline_calibration.arrays import Picture
+from scopeline_calibration.field import find_field
+from scopeline_models.datasets.choices import Part
+from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.exports.writing import Outlined, write_for_correction
+from scopeline_models.datasets.images import read_image
+from scopeline_models.datasets.labelled import LabelledSet
+from scopeline_models.datasets.names import case_in, folded
+from scopeline_models.errors import ScopelineError
+from scopeline_models.evaluation.usefulness import LOOK_SIZE, doubt, look, most_useful
+from scopeline_models.parallel import in_parallel
+from scopeline_models.progress import Progress
+from scopeline_models.runtime.segmenter import Segmenter
+
+
+def check_destination(out: Path) -> None:
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise ScopelineError(f"{out} is not empty and may hold corrections; name a new folder.")
+
+
+def prelabel(
+    labels: LabelledSet, segmenter: Segmenter, out: Path, count: int, progress: Progress
+) -> list[Example]:
+    """The pictures that were handed out. Those of a test part never are."""
+    candidates = [example for example in labels.unlabelled if example.part is not Part.TEST]
+    clear, doubts, looks = [], [], []
+    with closing(one_ahead(_read(candidates))) as pictures:
+        for done, (example, picture) in enumerate(pictures, start=1):
+            segmentation = segmenter.still(picture)
+            if segmentation.field and segmentation.looked:
+                clear.append(example)
+                doubts.append(doubt(segmentation))
+                looks.append(look(picture, segmentation.field))
+            progress("Judging pictures", done, len(candidates))
+    if not clear:
+        raise ScopelineError(
+            "No unlabelled picture with a clear scope view was found; take some from your videos "
+            "with `scopeline frames`."
+        )
+    known = [seen for seen in in_parallel(_look, labels.examples) if seen is not None]
+    picks = most_useful(
+        np.array(doubts), np.array(looks), np.reshape(known, (-1, LOOK_SIZE)), count
+    )
+    chosen = [clear[index] for index in sorted(picks)]
+    names: set[str] = set()
+    outlined = [_handed_out(example, segmenter, out, names) for example in chosen]
+    classes = [tissue.name for tissue in segmenter.classes]
+    write_for_correction(out, outlined, classes, segmenter.identity.name)
+    return chosen
+
+
+def _read(examples: Sequence[Example]) -> Generator[tuple[Example, Picture]]:
+    return ((example, read_image(example.image)) for example in examples)
+
+
+def _look(example: Example) -> NDArray[np.float32] | None:
+    picture = read_image(example.image)
+    return look(picture, field) if (field := find_field(picture)) else None
+
+
+def _handed_out(example: Example, segmenter: Segmenter, out: Path, names: set[str]) -> Outlined:
+    """Labelling tools know a picture by its name alone, so each copy's must differ."""
+    image, picture = example.image, read_image(example.image)
+    segmentation = segmenter.still(picture)
+    is_frame = case_in(image.stem) is not None
+    folder = out / example.video if example.video and not is_frame else out
+    stem = image.stem if folder == out else f"{example.video}_{image.stem}"
+    while folded(stem) in names:
+        stem += "+"
+    names.add(folded(stem))
+    if is_frame:
+        out.mkdir(parents=True, exist_ok=True)
+        target = shutil.copyfile(image, folder / f"{stem}{image.suffix}")
+    else:
+        blanked = Blanking().applied(picture, segmentation.field)
+        write_picture(target := folder / f"{stem}.png", cv2.cvtColor(blanked, cv2.COLOR_BGRA2BGR))
+    return Outlined(target.name, segmentation.frame_size, segmentation.outlines)

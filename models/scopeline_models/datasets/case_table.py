@@ -1,0 +1,82 @@
+"""`cases.csv`: what a user knows about each case that its labels do not say."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scopeline_models.datasets.names import folded, label_key
+from scopeline_models.errors import ScopelineError
+
+CASE_TABLE = "cases.csv"
+_CASE_HEADINGS = ("case", "case id", "video", "video id")
+_HEADINGS = {"patient id": "patient", "labeled": "labelled", "part": "split"}
+_OWN_COLUMNS = ("patient", "split", "labelled", "unlisted")
+_PERSONAL = re.compile(r"name|birth|date|patient|\b(dob|mrn|id|notes?|comments?)\b")
+_MOST_SUBGROUPS = 12
+_FILE_SUFFIX = re.compile(r"\.(avi|dcm|m4v|mkv|mov|mp4|mpe?g|ts|wmv|bmp|jpe?g|png|tiff?)$")
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    """`rows` maps a case's key to its filled cells, by their headings in lower case."""
+
+    path: Path | None = None
+    rows: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def cell(self, case: str, column: str) -> str:
+        return self.rows.get(case_key(case), {}).get(column, "")
+
+    @property
+    def subgroups(self) -> list[str]:
+        """Columns such as scope type or site, and none that could name a person in a report."""
+        columns = dict.fromkeys(column for row in self.rows.values() for column in row)
+        return [
+            column
+            for column in columns
+            if column not in _OWN_COLUMNS
+            and not _PERSONAL.search(column)
+            and len({label_key(row.get(column, "")) for row in self.rows.values()})
+            <= _MOST_SUBGROUPS
+        ]
+
+
+def case_key(case: str) -> str:
+    """Spreadsheets drop the zeros of "007", and people type a video's suffix."""
+    key = _FILE_SUFFIX.sub("", folded(case).strip())
+    return re.sub(r"[\s_]+", "_", key.lstrip("0") or "0" if key.isdigit() else key)
+
+
+def read_case_table(path: Path) -> CaseTable:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        tables = (list(csv.reader(io.StringIO(text), delimiter=mark)) for mark in ",;\t|")
+        found = [(table, at) for table in tables if (at := _heading_line(table)) is not None]
+    except (UnicodeError, csv.Error):
+        raise ScopelineError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'.") from None
+    if not found:
+        raise ScopelineError(f"{path} has no column headed 'case' beside another; add one.")
+    table, first = min(found, key=lambda pair: pair[1])
+    headings = [_HEADINGS.get(key, key) for key in map(label_key, table[first])]
+    if len({*filter(None, headings)}) < len([*filter(None, headings)]):
+        raise ScopelineError(f"{path} has two columns under one heading; rename one.")
+    case_heading = next(heading for heading in _CASE_HEADINGS if heading in headings)
+    rows: dict[str, dict[str, str]] = {}
+    for number, line in enumerate(table[first + 1 :], start=first + 2):
+        if any(cell.strip() for cell in line[len(headings) :]):
+            raise ScopelineError(f"Row {number} of {path} has more cells than headings; mend it.")
+        cells = {h: cell.strip() for h, cell in zip(headings, line, strict=False) if cell.strip()}
+        case = cells.pop(case_heading, "")
+        cells.pop("", None)
+        if case and line != table[first] and rows.setdefault(case_key(case), cells) != cells:
+            raise ScopelineError(f"Row {number} of {path} repeats the case {case}; keep one row.")
+    return CaseTable(path, rows)
+
+
+def _heading_line(table: list[list[str]]) -> int | None:
+    for number, line in enumerate(table):
+        keys = [key for key in map(label_key, line) if key]
+        if len(keys) > 1 and any(heading in keys for heading in _CASE_HEADINGS):
+            return number
+    return None

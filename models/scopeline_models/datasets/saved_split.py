@@ -1,0 +1,110 @@
+"""`split.json`: the pictures that a bundle was trained, tuned and is to be tested on."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field
+
+from scopeline_models.datasets.choices import Part, Unit
+from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.names import folded
+from scopeline_models.datasets.signatures import SignatureIndex
+from scopeline_models.datasets.splits import Split
+from scopeline_models.stored import Record, Stored
+
+SPLIT_FILE = "split.json"
+Mark = Annotated[str, Field(pattern=r"^[0-9a-f]{16} [0-9a-f]{64}$")]
+"""A file's digest, then its picture's signature."""
+
+
+class SavedPart(Record):
+    videos: dict[str, list[Mark]] = Field(default_factory=dict)
+    stills: list[Mark] = Field(default_factory=list)
+
+    @property
+    def marks(self) -> list[str]:
+        return [*(mark for marks in self.videos.values() for mark in marks), *self.stills]
+
+
+class SavedSplit(Stored):
+    """`earlier` is what the model that this one started from, or its teachers, had seen."""
+
+    unit: Unit
+    parts: dict[Part, SavedPart]
+    earlier: list[Mark] = Field(default_factory=list)
+
+    @classmethod
+    def of_bundle(cls, folder: Path) -> Self | None:
+        return cls.read(folder / SPLIT_FILE) if (folder / SPLIT_FILE).is_file() else None
+
+    @classmethod
+    def made(
+        cls,
+        split: Split,
+        examples: Sequence[Example],
+        marks: Sequence[str],
+        unit: Unit,
+        ancestors: Iterable[Path],
+    ) -> Self:
+        parts = {part: SavedPart() for part in Part}
+        for part, indices in split.items():
+            for index in indices:
+                saved, video = parts[part], examples[index].video
+                (saved.videos.setdefault(video, []) if video else saved.stills).append(marks[index])
+        before = filter(None, map(cls.of_bundle, ancestors))
+        earlier = dict.fromkeys(mark for split in before for mark, _ in split.learnt_from)
+        return cls(unit=unit, parts=parts, earlier=list(earlier))
+
+    @property
+    def learnt_from(self) -> list[tuple[str, Part]]:
+        own = [(m, p) for p, saved in self.parts.items() if p is not Part.TEST for m in saved.marks]
+        return [*own, *((mark, Part.TRAIN) for mark in self.earlier)]
+
+    def members(self, part: Part, examples: Sequence[Example], digests: Sequence[str]) -> set[int]:
+        """Which of `examples` are in `part`: its very files, and other frames of their cases."""
+        own = {mark.partition(" ")[0] for mark in self.parts.get(part, SavedPart()).marks}
+        found = {index for index, digest in enumerate(digests) if digest in own}
+        if self.unit is Unit.FRAME:
+            return found
+        names = self._names.get(part, set())
+        groups = {examples[i].group for i in found if _spellings(examples[i].case) & names}
+        return found | {index for index, example in enumerate(examples) if example.group in groups}
+
+    def part_showing(self, signature: int) -> Part | None:
+        """Where the model has met this picture, in any file."""
+        return self._index.find(signature)
+
+    def part_naming(self, video: str) -> Part | None:
+        parts = (Part.TRAIN, Part.VAL)
+        return next((p for p in parts if _spellings(video) & self._names.get(p, set())), None)
+
+    @cached_property
+    def _names(self) -> dict[Part, set[str]]:
+        return {part: set(map(folded, saved.videos)) for part, saved in self.parts.items()}
+
+    @cached_property
+    def _index(self) -> SignatureIndex[Part]:
+        index: SignatureIndex[Part] = SignatureIndex()
+        for mark, part in self.learnt_from:
+            index.add(int(mark.partition(" ")[2], 16), part)
+        return index
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+def mark_of(path: Path, signature: int) -> str:
+    return f"{file_digest(path)} {signature:064x}"
+
+
+def veiled(video: str) -> str:
+    """Stands for a video's file name, which often holds the patient's."""
+    return f"video-{hashlib.sha256(folded(video).encode(errors='replace')).hexdigest()[:10]}"
+
+
+def _spellings(video: str) -> set[str]:
+    return {folded(video), veiled(video)}

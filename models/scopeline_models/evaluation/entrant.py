@@ -1,0 +1,77 @@
+"""A model under evaluation: one bundle, or the folds of a cross-validation."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from scopeline_calibration.arrays import Picture
+from scopeline_models.datasets.choices import Part
+from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.saved_split import SavedSplit
+from scopeline_models.datasets.signatures import signature
+from scopeline_models.evaluation.results import Overlap
+from scopeline_models.runtime.bundle import STARTER, folds_in
+from scopeline_models.runtime.segmentation import Segmentation
+from scopeline_models.runtime.segmenter import Segmenter
+
+
+def bundles_of(model: str) -> Sequence[str | Path]:
+    return (model != STARTER and folds_in(Path(model))) or [model]
+
+
+class Entrant:
+    """Of folds, each picture goes to the one that held it out.
+
+    `digests` are those of the files of `examples`, by which a bundle knows its own pictures.
+    """
+
+    def __init__(self, model: str, examples: Sequence[Example], digests: Sequence[str]) -> None:
+        self.segmenters = list(map(Segmenter, bundles_of(model)))
+        folds = len(self.segmenters) > 1
+        self.name = Path(model).resolve().name if folds else self.segmenters[0].identity.name
+        self._splits = [SavedSplit.of_bundle(s.engine.bundles[0].folder) for s in self.segmenters]
+        self._parts: list[dict[Path, Part]] = [
+            {
+                examples[index].image: part
+                for part in reversed(Part)
+                for index in (split.members(part, examples, digests) if split else ())
+            }
+            for split in self._splits
+        ]
+        self._met: dict[Part | None, set[str]] = {Part.TRAIN: set(), Part.VAL: set(), None: set()}
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(tissue.name for tissue in self.segmenters[0].classes)
+
+    def part_of(self, example: Example) -> Part | None:
+        """None for a picture that the model's own split does not know."""
+        return self._parts[self._fold(example)].get(example.image)
+
+    def segment(self, example: Example, picture: Picture) -> Segmentation:
+        """It also notes whether the model has met this picture, or its case."""
+        segmentation = self.segmenters[fold := self._fold(example)].still(picture)
+        if split := self._splits[fold]:
+            part, field = self.part_of(example), segmentation.field
+            if part in (None, Part.TEST):
+                part = split.part_showing(signature(picture, field)) if field else None
+            if part is None and example.video and split.part_naming(example.video):
+                # A case that was split by frame is the same case; another may only share a name.
+                known = self.part_of(example) is not None
+                self._met[split.part_naming(example.video) if known else None].add(example.case)
+            elif part:
+                self._met[part].add(example.case)
+        return segmentation
+
+    @property
+    def overlap(self) -> Overlap:
+        trained, tuned, named = self._met.values()
+        return Overlap(
+            recorded=all(self._splits),
+            in_training=sorted(trained),
+            in_validation=sorted(tuned - trained),
+            same_name=sorted(named - trained - tuned),
+        )
+
+    def _fold(self, example: Example) -> int:
+        tested = (parts.get(example.image) is Part.TEST for parts in self._parts)
+        return next((fold for fold, found in enumerate(tested) if found), 0)

@@ -1,0 +1,111 @@
+"""Adds up a model's scores for one class, picture by picture."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scopeline_calibration.arrays import Plane
+from scopeline_models.datasets.case_table import CaseTable
+from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.names import label_key
+from scopeline_models.datasets.rules import DEFAULT_CLASS
+from scopeline_models.evaluation.curves import Curves
+from scopeline_models.evaluation.intervals import Figure
+from scopeline_models.evaluation.metrics import Confusion, Ranked
+from scopeline_models.evaluation.results import METRICS, ClassResult, FrameResult, Scores
+from scopeline_models.runtime.segmentation import Segmentation
+
+ANY_CLASS = "any class"
+NOT_GIVEN = "not given"
+
+
+@dataclass(frozen=True)
+class Target:
+    """The union of some of the labels' classes, against the union of some of a model's."""
+
+    name: str
+    labels: tuple[int, ...]
+    outputs: tuple[int, ...]
+
+    def is_labelled_in(self, example: Example) -> bool:
+        return all(example.labelled[index] for index in self.labels)
+
+    def truth(self, planes: Plane) -> Plane:
+        return planes[list(self.labels)].max(0) > 127
+
+
+def targets(labels: Sequence[str], outputs: Sequence[str], *, merged: bool) -> list[Target]:
+    """Classes are matched by name, but a model of just "lesion" stands against any."""
+    keys, everything = list(map(label_key, outputs)), tuple(range(len(labels)))
+    found = [
+        Target(name, (index,), (keys.index(label_key(name)),))
+        for index, name in enumerate(labels)
+        if label_key(name) in keys
+    ]
+    if merged or (keys == [DEFAULT_CLASS] and not found):
+        name = ANY_CLASS if len(labels) > 1 else labels[0]
+        return [Target(name, everything, tuple(range(len(keys))))]
+    if len(found) == len(labels) > 1:
+        found.append(Target(ANY_CLASS, everything, tuple(t.outputs[0] for t in found)))
+    return found
+
+
+class Tally:
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.scored: list[tuple[Example, FrameResult]] = []
+        self._curves = Curves()
+
+    def add(self, example: Example, planes: Plane, segmentation: Segmentation) -> None:
+        if not self.target.is_labelled_in(example):
+            return
+        truth, outputs = self.target.truth(planes), self.target.outputs
+        counts = Confusion.of(np.any([segmentation.mask(n) for n in outputs], 0), truth)
+        ranked = Ranked(np.max([segmentation.probability(n) for n in outputs], 0), truth)
+        self._curves.add(ranked)
+        lesion = counts.both + counts.only_truth
+        measured = {name: ranked if name in ("bce", "auc") else counts for name in METRICS}
+        result = FrameResult(
+            case=example.case,
+            picture=example.image.name,
+            looked=segmentation.looked,
+            lesion_share=lesion / truth.size,
+            outlined_share=(counts.both + counts.only_found) / truth.size,
+            scores={name: getattr(of, name) for name, of in measured.items() if lesion},
+        )
+        self.scored.append((example, result))
+
+    def result(self, table: CaseTable, baseline: "Tally | None") -> ClassResult:
+        return ClassResult(
+            **vars(_scores(self.scored)),
+            not_looked_at=sum(not frame.looked for _, frame in self.scored),
+            dice_gain=self._gain_over(baseline) if baseline else None,
+            calibration_error=self._curves.calibration_error,
+            roc=self._curves.roc,
+            reliability=self._curves.reliability,
+            subgroups={column: self._subgroups(table, column) for column in table.subgroups},
+            frames=[frame for _, frame in self.scored],
+        )
+
+    def _gain_over(self, baseline: "Tally") -> Figure | None:
+        before = {example.image: frame.scores.get("dice") for example, frame in baseline.scored}
+        pairs = [(before.get(e.image), frame.scores.get("dice")) for e, frame in self.scored]
+        gains = [None if old is None or new is None else new - old for old, new in pairs]
+        return Figure.of(gains, [example.group for example, _ in self.scored])
+
+    def _subgroups(self, table: CaseTable, column: str) -> dict[str, Scores]:
+        spellings: dict[str, str] = {}
+        members = defaultdict(list)
+        for example, frame in self.scored:
+            value = table.cell(example.case, column) or NOT_GIVEN
+            members[spellings.setdefault(label_key(value), value)].append((example, frame))
+        return {value: _scores(members[value]) for value in sorted(members, key=label_key)}
+
+
+def _scores(scored: Sequence[tuple[Example, FrameResult]]) -> Scores:
+    groups, frames = [example.group for example, _ in scored], [frame for _, frame in scored]
+    alarms = [None if frame.scores else float(frame.outlined_share > 0) for frame in frames]
+    figures = {name: Figure.of([f.scores.get(name) for f in frames], groups) for name in METRICS}
+    return Scores(**figures, false_alarms=Figure.of(alarms, groups))

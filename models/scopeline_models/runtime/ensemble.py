@@ -1,0 +1,107 @@
+"""One bundle, or several that run side by side as one model with all their classes."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scopeline_calibration.arrays import Picture
+from scopeline_calibration.field import Field
+from scopeline_models.datasets.names import label_key, precedence
+from scopeline_models.errors import ScopelineError
+from scopeline_models.runtime.bundle import Bundle, load_bundle
+from scopeline_models.runtime.engine import PROVIDER_NAMES, Engine
+from scopeline_models.runtime.manifest import (
+    MOST_CLASSES,
+    ModelIdentity,
+    TissueClass,
+    default_colour,
+)
+from scopeline_models.runtime.prepare import prepare
+
+Models = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+def each_model(models: Models) -> list[str | os.PathLike[str]]:
+    return [models] if isinstance(models, str | os.PathLike) else list(models)
+
+
+def load_bundles(models: Models) -> list[Bundle]:
+    if not (bundles := [load_bundle(model) for model in each_model(models)]):
+        raise ScopelineError("No model is named; give a bundle's folder.")
+    return bundles
+
+
+class Ensemble:
+    """Across bundles, tumour comes first and ablated tissue last, in whatever order they come."""
+
+    def __init__(self, bundles: Sequence[Bundle], *, threads: int) -> None:
+        self.bundles = bundles
+        classes = [tissue for bundle in bundles for tissue in bundle.manifest.classes]
+        self._order = list(range(len(classes)))
+        if len(bundles) > 1:
+            self._order.sort(key=lambda index: precedence(classes[index].name))
+            classes = _told_apart([classes[index] for index in self._order])
+        self.classes = tuple(classes)
+        sizes = (bundle.manifest.graph.outputs[0].shape[:1:-1] for bundle in bundles)
+        width, height = max(sizes)
+        self.size = width, height
+        self._engines = [Engine(bundle, threads=threads) for bundle in bundles]
+
+    @property
+    def provider(self) -> str:
+        return self._slowest.provider
+
+    @property
+    def passed_over(self) -> dict[str, str]:
+        return self._slowest.passed_over
+
+    def identity(self, classes: tuple[TissueClass, ...]) -> ModelIdentity:
+        manifests = [bundle.manifest for bundle in self.bundles]
+        checksums = [manifest.checksums[manifest.graph.file] for manifest in manifests]
+        joint = hashlib.sha256(" ".join(sorted(checksums)).encode()).hexdigest()
+        return ModelIdentity(
+            name=" + ".join(manifest.name for manifest in manifests),
+            checksum=joint if len(checksums) > 1 else checksums[0],
+            provider=self.provider,
+            trained_on="; ".join(dict.fromkeys(manifest.trained_on for manifest in manifests)),
+            caution=" ".join(dict.fromkeys(m.caution for m in manifests if m.caution)),
+            classes=classes,
+        )
+
+    def run(self, picture: Picture, field: Field) -> NDArray[np.float32]:
+        """Probabilities `(classes, height, width)` over the field's box."""
+        pairs = zip(self.bundles, self._engines, strict=True)
+        outputs = [
+            engine.run(prepare(picture, field, b.manifest.input_size)) for b, engine in pairs
+        ]
+        if len(outputs) == 1:
+            return outputs[0]
+        planes = [plane for output in outputs for plane in output]
+        return np.array([cv2.resize(planes[index], self.size) for index in self._order], np.float32)
+
+    def cancel(self) -> None:
+        """Any thread may call."""
+        for engine in self._engines:
+            engine.cancel()
+
+    @property
+    def _slowest(self) -> Engine:
+        return max(self._engines, key=lambda engine: list(PROVIDER_NAMES).index(engine.provider))
+
+
+def _told_apart(classes: list[TissueClass]) -> list[TissueClass]:
+    keys = [label_key(tissue.name) for tissue in classes]
+    if twice := [tissue.name for tissue in classes if keys.count(label_key(tissue.name)) > 1]:
+        raise ScopelineError(
+            f"Two of the models outline '{twice[0]}'; run one of them, or compare them with "
+            "`scopeline evaluate`."
+        )
+    if len(classes) > MOST_CLASSES:
+        raise ScopelineError(f"The models have over {MOST_CLASSES} classes in all; run fewer.")
+    if len({tissue.colour.lower() for tissue in classes}) == len(classes):
+        return classes
+    return [c.model_copy(update={"colour": default_colour(n)}) for n, c in enumerate(classes)]

@@ -1,0 +1,93 @@
+"""The network and weights that a run starts from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
+
+from scopeline_models.datasets.names import label_key
+from scopeline_models.errors import ScopelineError
+from scopeline_models.networks.architecture import SIDE_STEP, Architecture, Network, Preprocess
+from scopeline_models.networks.build import build_network
+from scopeline_models.networks.deployed import Deployed
+from scopeline_models.runtime.bundle import STARTER, Bundle, load_bundle
+from scopeline_models.training.export import WEIGHTS_FILE
+from scopeline_models.training.recipe import IMAGENET, RANDOM, Recipe
+
+_SIDE = 256
+_USUAL_STARTS = {Network.SMALL: STARTER, Network.UNEXT: RANDOM}
+
+
+@dataclass(frozen=True)
+class Start:
+    name: str
+    bundle: Bundle | None
+    architecture: Architecture
+    preprocess: Preprocess
+    side: int
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "Start":
+        architecture, preprocess = recipe.architecture or Architecture(), Preprocess.IMAGENET_RGB
+        name = recipe.start or _USUAL_STARTS.get(architecture.network, IMAGENET)
+        bundle, side = None, _SIDE
+        if name not in (IMAGENET, RANDOM):
+            bundle = load_bundle(name)
+            architecture, preprocess = _described(bundle, recipe.architecture)
+            side = bundle.manifest.input_size[0]
+        elif name == IMAGENET and architecture.network is Network.UNEXT:
+            raise ScopelineError("UNeXt has no pretrained encoder; leave out --start.")
+        side = checked_side(recipe.side or side)
+        return cls(name, bundle, architecture, recipe.preprocess or preprocess, side)
+
+    @property
+    def in_words(self) -> str:
+        if self.bundle:
+            return f"the model '{self.bundle.manifest.name}'"
+        return "an ImageNet-pretrained encoder" if self.name == IMAGENET else "random weights"
+
+    def model(self, classes: Sequence[str], *, weights: bool = True) -> Deployed:
+        """Without `weights`, nothing is read or downloaded."""
+        pretrained = weights and self.name == IMAGENET
+        network = build_network(self.architecture, classes=len(classes), pretrained=pretrained)
+        if weights and self.bundle:
+            stored = load_file(self.bundle.folder / WEIGHTS_FILE)
+            known = [label_key(tissue.name) for tissue in self.bundle.manifest.classes]
+            # A new class starts as a copy of the first, which already knows what stands out.
+            rows = [known.index(key) if key in known else 0 for key in map(label_key, classes)]
+            network.load_state_dict(
+                {
+                    name: stored[f"network.{name}"][rows if _is_head(name) else ...]
+                    for name in network.state_dict()
+                }
+            )
+        network.to(memory_format=torch.channels_last)
+        return Deployed(network, self.architecture, self.preprocess, len(classes))
+
+
+def checked_side(side: int) -> int:
+    if side % SIDE_STEP or not 2 * SIDE_STEP <= side <= 2048:
+        raise ScopelineError(f"--side must be a multiple of 32 from 64 to 2048, not {side}.")
+    return side
+
+
+def _is_head(name: str) -> bool:
+    return name.partition(".")[0].endswith("_head")
+
+
+def _described(bundle: Bundle, wanted: Architecture | None) -> tuple[Architecture, Preprocess]:
+    found = Architecture.named(bundle.manifest.architecture)
+    weights = bundle.folder / WEIGHTS_FILE
+    if found is None or WEIGHTS_FILE not in bundle.manifest.checksums or not weights.is_file():
+        raise ScopelineError(
+            f"{bundle.folder} has no weights to fine-tune; choose another --start."
+        )
+    if wanted and wanted.network is not found.network:
+        raise ScopelineError(
+            f"The model '{bundle.manifest.name}' is a {found.name}, not a {wanted.name}; choose "
+            "another --start."
+        )
+    with safe_open(weights, "pt") as file:
+        return found, Preprocess((file.metadata() or {}).get("preprocess", Preprocess.IMAGENET_RGB))
