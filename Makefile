@@ -23,9 +23,9 @@ starter: $(VENV)/.has-everything
 	$(if $(SCOPELINE_DATA),,$(error Set SCOPELINE_DATA to the folder that holds lesions/))
 	$(BIN)/python scripts/phantom_frames.py build/phantom
 	$(BIN)/scopeline train $(foreach set,$(STARTER_SETS),"$(SCOPELINE_DATA)/lesions/$(set)") \
-		build/phantom --out build/starter --force --epochs 64 \
+		build/phantom --out build/starter --force --epochs 64 --start imagenet \
 		--caution "Starter model: trained on colon polyps, not trained on ureteroscopy."
-	cp build/starter/bundle.json build/starter/model.onnx build/starter/weights.safetensors $(STARTER)
+	cd build/starter && cp bundle.json model.onnx weights.safetensors split.json ../../$(STARTER)
 
 # Without the right to install, the demo goes on: it may still run, and says so if it cannot.
 demo-system:

@@ -23,13 +23,13 @@ def colour_finder(path, channel):
     return path
 
 
-def random_network(kind, encoder="resnet34", **options):
-    """With batch statistics from a pass over noise, so that its output is not flat."""
+def random_network(kind, pictures, encoder="resnet34", **options):
+    """With the batch statistics of `pictures`, so that its output is not flat."""
     torch.manual_seed(0)
     network = kind(encoder, encoder_weights=None, **options)
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = None
     with torch.no_grad():
-        network(torch.randn(4, 3, 64, 64))
+        network(pictures)
     return network.eval()

@@ -28,6 +28,11 @@ def gated(pixels: Tensor, presence: Tensor | None, gates: Tensor) -> Tensor:
     return torch.minimum(pixels, _GATE_STEEPNESS * (presence - gates.reshape(-1, 1, 1)))
 
 
+def is_head(weight_name: str) -> bool:
+    """Whether this weight of a network has one row for each class."""
+    return weight_name.partition(".")[0].endswith("_head")
+
+
 def resized(logits: Tensor, size: torch.Size) -> Tensor:
     same = logits.shape[2:] == size
     return logits if same else functional.interpolate(logits, size, mode="bilinear")
@@ -54,7 +59,7 @@ class Deployed(nn.Module):
 
     def logits(self, frames: Tensor) -> tuple[Tensor, Tensor | None]:
         """Of the pixels, at the network's own stride, and of presence if it has such a head."""
-        output = self.network(normalise(frames, self.preprocess))
+        output = self.network(normalise(frames, self.preprocess).to(self.gates.dtype))
         return output if isinstance(output, tuple) else (output, None)
 
     def forward(self, frame: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR
 
-from scopeline_models.networks.deployed import Deployed, resized
+from scopeline_models.networks.deployed import Deployed, is_head, resized
 from scopeline_models.training.recipe import STUDY_LAST_RATE, Recipe
 
 _PRESENCE_WEIGHT = 0.4
@@ -75,19 +75,21 @@ class Learner(LightningModule):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         recipe, steps = self._recipe, self._steps
-        decayed = [weight for weight in self.parameters() if recipe.plain or weight.ndim > 1]
+        groups = defaultdict(list)
+        for name, weight in self.model.network.named_parameters():
+            rate = recipe.learning_rate * (recipe.head_haste if is_head(name) else 1)
+            groups[rate, recipe.weight_decay * (recipe.plain or weight.ndim > 1)].append(weight)
         optimiser = torch.optim.AdamW(
-            decayed, recipe.learning_rate, weight_decay=recipe.weight_decay
+            {"params": weights, "lr": rate, "weight_decay": decay}
+            for (rate, decay), weights in groups.items()
         )
         schedule: LRScheduler
         if recipe.plain:
             schedule = CosineAnnealingLR(optimiser, steps, STUDY_LAST_RATE)
         else:
-            others = [weight for weight in self.parameters() if weight.ndim <= 1]
-            optimiser.add_param_group({"params": others, "weight_decay": 0.0})
             schedule = OneCycleLR(
                 optimiser,
-                recipe.learning_rate,
+                [rate for rate, _ in groups],
                 total_steps=steps,
                 pct_start=max(0.05, min(2.5 / steps, 0.5)),
                 final_div_factor=10,

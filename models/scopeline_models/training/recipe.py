@@ -24,6 +24,7 @@ class Recipe:
     seed: int = 0
     batch: int = 16
     learning_rate: float = 1.2e-3
+    head_haste: float = 1.0  # The learning rate of the last layers, over that of the rest.
     weight_decay: float = 0.02
     plain: bool = False
     lesion_free_share: float = 0.22

@@ -1,7 +1,7 @@
 """The network and weights that a run starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from safetensors import safe_open
@@ -11,12 +11,13 @@ from scopeline_models.datasets.names import label_key
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.architecture import SIDE_STEP, Architecture, Network, Preprocess
 from scopeline_models.networks.build import build_network
-from scopeline_models.networks.deployed import Deployed
+from scopeline_models.networks.deployed import Deployed, is_head
 from scopeline_models.runtime.bundle import STARTER, Bundle, load_bundle
 from scopeline_models.training.export import WEIGHTS_FILE
 from scopeline_models.training.recipe import IMAGENET, RANDOM, Recipe
 
 _SIDE = 256
+_HEAD_HASTE = 20.0
 _USUAL_STARTS = {Network.SMALL: STARTER, Network.UNEXT: RANDOM}
 
 
@@ -48,6 +49,12 @@ class Start:
             return f"the model '{self.bundle.manifest.name}'"
         return "an ImageNet-pretrained encoder" if self.name == IMAGENET else "random weights"
 
+    def adapted(self, recipe: Recipe) -> Recipe:
+        """Classes that start as copies of one must part quickly, or each outlines the others."""
+        return (
+            replace(recipe, head_haste=_HEAD_HASTE) if self.bundle and not recipe.plain else recipe
+        )
+
     def model(self, classes: Sequence[str], *, weights: bool = True) -> Deployed:
         """Without `weights`, nothing is read or downloaded."""
         pretrained = weights and self.name == IMAGENET
@@ -59,7 +66,7 @@ class Start:
             rows = [known.index(key) if key in known else 0 for key in map(label_key, classes)]
             network.load_state_dict(
                 {
-                    name: stored[f"network.{name}"][rows if _is_head(name) else ...]
+                    name: stored[f"network.{name}"][rows if is_head(name) else ...]
                     for name in network.state_dict()
                 }
             )
@@ -71,10 +78,6 @@ def checked_side(side: int) -> int:
     if side % SIDE_STEP or not 2 * SIDE_STEP <= side <= 2048:
         raise ScopelineError(f"--side must be a multiple of 32 from 64 to 2048, not {side}.")
     return side
-
-
-def _is_head(name: str) -> bool:
-    return name.partition(".")[0].endswith("_head")
 
 
 def _described(bundle: Bundle, wanted: Architecture | None) -> tuple[Architecture, Preprocess]:

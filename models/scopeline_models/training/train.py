@@ -133,7 +133,8 @@ class _Trainer:
 
         seed_everything(job.recipe.seed, verbose=False)
         model = self._start.model(classes, weights=not checkpoint.exists())
-        fit(model, training, validation, job.recipe, job.hardware, checkpoint, progress)
+        recipe = self._start.adapted(job.recipe)
+        fit(model, training, validation, recipe, job.hardware, checkpoint, progress)
         if job.hardware.rank:
             return []
         model.to("cuda" if torch.cuda.is_available() else "cpu")

@@ -1,4 +1,5 @@
 import os
+import re
 
 import numpy as np
 import pytest
@@ -34,19 +35,19 @@ def finder(tmp_path_factory):
 def test_a_bundle_gives_what_the_authors_code_would(
     tmp_path, kind, attention, preprocess, side, name
 ):
-    network = random_network(kind, decoder_attention_type=attention)
-    if preprocess == "raw-bgr":
-        network.encoder.conv1.weight.data /= 128
-    torch.save(network.state_dict(), path := tmp_path / "modèle.pth")
-    printed_by("import", path, "--out", tmp_path / "b", "--class", "x", "--preprocess", preprocess)
-
-    bundle, picture = load_bundle(tmp_path / "b"), example(1)[0]
-    assert (bundle.manifest.architecture, bundle.manifest.input_size) == (name, (side, side))
+    picture = example(1)[0]
     rgb = prepare(picture, find_field(picture), (side, side))
     bgr = np.float32(rgb[..., ::-1])
     fed = bgr if preprocess == "raw-bgr" else (bgr / 255 - MEAN) / DEVIATION
+    fed = torch.from_numpy(fed).permute(2, 0, 1)[None].contiguous()
+    network = random_network(kind, fed, decoder_attention_type=attention)
+    torch.save(network.state_dict(), path := tmp_path / "modèle.pth")
+    printed_by("import", path, "--out", tmp_path / "b", "--class", "x", "--preprocess", preprocess)
+
+    bundle = load_bundle(tmp_path / "b")
+    assert (bundle.manifest.architecture, bundle.manifest.input_size) == (name, (side, side))
     with torch.no_grad():
-        theirs = network(torch.from_numpy(fed).permute(2, 0, 1)[None]).sigmoid()[0].numpy()
+        theirs = network(fed).sigmoid()[0].numpy()
     assert theirs.std() > 0.02
     np.testing.assert_allclose(Engine(bundle, threads=2).run(rgb), theirs, atol=1e-3)
 
@@ -70,6 +71,15 @@ def test_the_network_is_told_from_the_keys(tmp_path, kind, encoder, attention, n
     network, architecture, outputs = read_checkpoint(path)
     assert (architecture.name, outputs) == (name, 1)
     torch.testing.assert_close(network.state_dict(), weights)
+
+
+def test_rounding_under_the_wrong_preprocessing_is_no_faulty_export(tmp_path):
+    network = random_network(smp.Unet, torch.randn(2, 3, 64, 64), "resnet18")
+    torch.save(network.state_dict(), path := tmp_path / "scaled.pth")
+    options = ("--class", "x", "--preprocess", "raw-bgr", "--side", 128)
+    printed_by("import", path, "--out", tmp_path / "b", *options)
+    gap = re.search(r"within (\S+) of torch", (tmp_path / "b/MODEL_CARD.md").read_text())
+    assert float(gap[1]) > 1e-3
 
 
 def test_code_in_a_checkpoint_is_never_run(tmp_path):
