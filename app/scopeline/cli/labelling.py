@@ -81,6 +81,7 @@ def prelabel(
     unlisted: labelling.UnlistedAre = None,
     skip_missing: labelling.SkipMissing = False,
     cases: labelling.Cases = None,
+    force: Force = False,
 ) -> None:
     """Outline the most useful unlabelled pictures, for correction in MakeSense or CVAT."""
     from scopeline.workflows import prelabel as work
@@ -89,7 +90,7 @@ def prelabel(
     from scopeline_models.datasets.summary import size_of
     from scopeline_models.runtime.segmenter import Segmenter
 
-    work.check_destination(out)
+    work.check_destination(out, force=force)
     labels = read_set(
         data, labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases)
     )

@@ -54,7 +54,10 @@ def progress_display() -> Iterator[Progress]:
         bars.MofNCompleteColumn(),
         bars.TimeRemainingColumn(),
     )
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+    # Lines printed meanwhile go above the bar, unless they are meant for a file or a pipe.
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as display:
 
         def show(stage: str, done: int, total: int | None) -> None:
             if [task.description for task in display.tasks] != [stage]:

@@ -16,8 +16,14 @@ from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import find_field
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.example import Example
-from scopeline_models.datasets.exports.writing import Outlined, write_for_correction
-from scopeline_models.datasets.images import read_image
+from scopeline_models.datasets.exports import EXPORT_SUFFIXES
+from scopeline_models.datasets.exports.writing import (
+    COCO_FILE,
+    CVAT_FILE,
+    Outlined,
+    write_for_correction,
+)
+from scopeline_models.datasets.images import files_below, read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.names import case_in, folded
 from scopeline_models.errors import ScopelineError
@@ -27,9 +33,15 @@ from scopeline_models.progress import Progress
 from scopeline_models.runtime.segmenter import Segmenter
 
 
-def check_destination(out: Path) -> None:
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        raise ScopelineError(f"{out} is not empty and may hold corrections; name a new folder.")
+def check_destination(out: Path, *, force: bool) -> None:
+    """Beside older corrections, new pictures would pass for corrected ones."""
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    own = {out / COCO_FILE, out / CVAT_FILE}
+    if set(files_below(out, EXPORT_SUFFIXES)) != own:
+        raise ScopelineError(f"{out} holds corrections or other files; name a new folder.")
+    if not force:
+        raise ScopelineError(f"{out} exists; choose another --out, or pass --force.")
 
 
 def prelabel(

@@ -126,7 +126,9 @@ def drawn_examples(
         covered = [sources[layer.source] | (wanted - in_batch) for layer in own]
         _check_one_opinion(picture, own, sources, classes, findings)
         known = wanted & set().union(*covered)
-        if wanted - known and picture.image not in passed_over:
+        # A case whose export was forgotten must not pass for lesion-free.
+        begun = sources or picture.image in handed_out or rules.table.cell(picture.case, "unlisted")
+        if wanted - known and begun and picture.image not in passed_over:
             if (unlisted := rules.unlisted_in(picture.case)) is Unlisted.CLEAR:
                 known = wanted
             findings.undecided += [picture.image] * (unlisted is None)

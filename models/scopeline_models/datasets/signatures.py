@@ -13,8 +13,8 @@ from scopeline_calibration.field import Field
 T = TypeVar("T")
 _SIDE, _WAVES = 64, 16
 _BANDS, _BAND_BITS = 16, 16
-# Of 256. Unrelated pictures differ in about half of their bits.
-SAME_PICTURE_BITS = 24
+# Of 256. Unrelated pictures differ in about half.
+SAME_PICTURE_BITS = 32
 # A picture that fills a bucket this far is so common that a sample of it will do.
 _FULLEST_BUCKET = 64
 

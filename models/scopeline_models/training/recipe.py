@@ -10,7 +10,7 @@ IMAGENET, RANDOM = "imagenet", "random"
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """`start` is "imagenet", "random" or a bundle. What is None comes from it, or else a default.
+    """`start` is "imagenet", "random" or a bundle. A bundle brings its own preprocessing and size.
 
     A `plain` run is the study's: cross-entropy alone, cosine decay, every picture once an epoch
     as it is, and a threshold of 0.5 with nothing fitted afterwards.
@@ -18,7 +18,7 @@ class Recipe:
 
     architecture: Architecture | None = None
     start: str | None = None
-    preprocess: Preprocess | None = None
+    preprocess: Preprocess = Preprocess.IMAGENET_RGB
     side: int | None = None
     epochs: int = 40
     seed: int = 0

@@ -31,7 +31,7 @@ class Start:
 
     @classmethod
     def of(cls, recipe: Recipe) -> "Start":
-        architecture, preprocess = recipe.architecture or Architecture(), Preprocess.IMAGENET_RGB
+        architecture, preprocess = recipe.architecture or Architecture(), recipe.preprocess
         name = recipe.start or _USUAL_STARTS.get(architecture.network, IMAGENET)
         bundle, side = None, _SIDE
         if name not in (IMAGENET, RANDOM):
@@ -41,7 +41,7 @@ class Start:
         elif name == IMAGENET and architecture.network is Network.UNEXT:
             raise ScopelineError("UNeXt has no pretrained encoder; leave out --start.")
         side = checked_side(recipe.side or side)
-        return cls(name, bundle, architecture, recipe.preprocess or preprocess, side)
+        return cls(name, bundle, architecture, preprocess, side)
 
     @property
     def in_words(self) -> str:

@@ -31,8 +31,11 @@ def test_doubtful_pictures_come_first_but_not_twice_over(model, tmp_path):
     options = ("--model", model, "--count", 3, "--unlisted", "unlabelled")
     printed_by("prelabel", tmp_path / "in", "--out", tmp_path / "out", *options)
     assert sorted(path.stem[:4] for path in tmp_path.glob("out/*.png")) == ["left", "righ", "sure"]
-    with pytest.raises(ScopelineError, match="may hold corrections"):
+    with pytest.raises(ScopelineError, match="pass --force"):
         printed_by("prelabel", tmp_path / "in", "--out", tmp_path / "out", *options)
+    vgg(tmp_path / "out", {"right.png": []})
+    with pytest.raises(ScopelineError, match="holds corrections"):
+        printed_by("prelabel", tmp_path / "in", "--out", tmp_path / "out", *options, "--force")
 
 
 def test_the_outlines_are_the_models_and_are_marked_so(model, tmp_path):

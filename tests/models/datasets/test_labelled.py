@@ -61,6 +61,12 @@ def test_the_case_table_has_the_last_word(frames):
     assert known(frames) == {"a1": "1?", "b1": "10", "b2": "00", "c1": "00", "c2": "00", "a2": "??"}
 
 
+def test_a_case_whose_export_is_missing_is_not_taken_for_clear(frames):
+    vgg(frames, {"a1.jpg": [TUMOUR]})
+    (frames / "cases.csv").write_text("case,labelled\na,tumour\nb,tumour\n")
+    assert known(frames, unlisted=Unlisted.CLEAR)["b1"] == "?"
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
