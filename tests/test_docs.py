@@ -24,11 +24,17 @@ def test_the_python_examples_run(code, clip, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out
 
 
-def test_every_link_leads_to_a_file():
+def test_every_link_leads_to_a_file_and_its_heading():
     links = [
-        page.parent / target
+        (page.parent / (target or page.name), heading)
         for page in PAGES
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text())
     ]
     assert len(links) > 10
-    assert [link for link in links if not link.exists()] == []
+    assert [link for link, _ in links if not link.exists()] == []
+    assert [pair for pair in links if pair[1] and pair[1] not in headings_of(pair[0])] == []
+
+
+def headings_of(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text().lower(), re.M)
+    return [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]

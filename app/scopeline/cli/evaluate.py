@@ -61,6 +61,6 @@ def evaluate(
             labels, models, scope=scope, merged=merged, other_labels=others, progress=progress
         )
         work.write_evaluation(evaluation, out)
-    for line in (*evaluation.results.remarks, *summary_lines(evaluation.results)):
+    for line in (*labels.remarks, *evaluation.results.remarks, *summary_lines(evaluation.results)):
         say(line)
     say(f"Wrote {out / work.REPORT_FILE} and {work.RESULTS_FILE}")

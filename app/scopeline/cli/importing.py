@@ -68,7 +68,7 @@ def import_model(
             say("whose heatmaps find the lesion, in place of --clip.")
             return
         if labels:
-            rules = labelling.label_rules(None, renamed, ignored, Unlisted.UNLABELLED, False, None)
+            rules = labelling.label_rules(None, renamed, ignored, Unlisted.UNLABELLED)
             truth = read_set(labels, replace(rules, mask_classes=tuple(names))).required(labels)
             choices = [importing.import_scored(model, choices, truth, destination, progress, say)]
         else:

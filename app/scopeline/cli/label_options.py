@@ -57,12 +57,12 @@ Cases = Annotated[
 
 
 def label_rules(
-    classes: list[str] | None,
-    renamed: list[str] | None,
-    ignored: list[str] | None,
-    unlisted: Unlisted | None,
-    skip_missing: bool,
-    cases: Path | None,
+    classes: list[str] | None = None,
+    renamed: list[str] | None = None,
+    ignored: list[str] | None = None,
+    unlisted: Unlisted | None = None,
+    skip_missing: bool = False,
+    cases: Path | None = None,
 ) -> Rules:
     pairs = [
         (old.strip(), new.strip()) for old, _, new in (r.rpartition("=") for r in renamed or ())

@@ -94,7 +94,7 @@ def train(
     tell = say if hardware.rank == 0 else lambda line: None
     rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases)
     labels = read_set(data, rules, test_labels=False).required(data)
-    for line in set_lines(labels):
+    for line in (*labels.remarks, *set_lines(labels)):
         tell(line)
 
     with needing_torch(), nullcontext(silent) if hardware.rank else progress_display() as progress:
@@ -132,11 +132,12 @@ def distil(
 ) -> None:
     """Teach the small network what slow models know, without labels. Run it again to resume."""
     recipe = _changed(Recipe(), start=start, side=side, epochs=epochs, seed=seed)
-    table = labelling.label_rules(None, None, None, None, False, cases).table
     with needing_torch(), progress_display() as progress:
         from scopeline.workflows.distil import distil as teach
+        from scopeline_models.datasets.labelled import with_table
         from scopeline_models.training.publishing import Destination
 
+        table = with_table(labelling.label_rules(cases=cases), inputs).table
         destination = Destination(out, caution, force)
         teach(inputs, teachers, destination, recipe, budget, table, progress=progress, say=say)
     say(f"Wrote {out}")

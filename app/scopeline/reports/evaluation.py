@@ -56,7 +56,8 @@ def summary_lines(results: Results) -> Iterator[str]:
 def score_line(scores: Scores) -> str:
     parts = []
     if dice := scores.dice:
-        parts.append(f"Dice {_spread(dice)} on {counted(dice.frames, 'picture')} with it")
+        cases = f", from {counted(dice.cases, 'case')}" * (dice.cases < dice.frames)
+        parts.append(f"Dice {_spread(dice)} on {counted(dice.frames, 'picture')} with it{cases}")
     if alarms := scores.false_alarms:
         parts.append(f"outlined on {alarms.mean:.0%} of {alarms.frames} without")
     return f"{'; '.join(parts) or 'not labelled in these pictures'}."

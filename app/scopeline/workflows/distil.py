@@ -14,7 +14,7 @@ from scopeline.workflows.evaluate import evaluate
 from scopeline.workflows.frames import extract, recordings
 from scopeline.workflows.sampling import Sampling
 from scopeline.workflows.training import train_and_plot
-from scopeline_models.datasets.case_table import CaseTable, case_key
+from scopeline_models.datasets.case_table import CaseTable
 from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.labelled import LabelledSet, pictures_in
 from scopeline_models.datasets.names import counted
@@ -109,7 +109,7 @@ def _pictures(
             picture,
             video=picture.video and veiled(picture.video),
             part=None,
-            patient=case_key(table.cell(picture.case, "patient")),
+            patient=table.patient(picture.case),
         )
         for picture in pictures
     ]

@@ -48,7 +48,7 @@ def evaluate(
     """With no `scope`, the pictures that the first model has not learnt from, or else all."""
     examples = labels.examples
     digests = list(in_parallel(file_digest, [e.image for e in examples] if models else []))
-    entrants = [Entrant(model, examples, digests) for model in models]
+    entrants = [Entrant(model, labels, digests) for model in models]
     tallies = [(entrant, _tallies(entrant, labels, merged=merged)) for entrant in entrants]
     results: list[ModelResult] = []
     chosen = "all labelled pictures"
@@ -107,13 +107,18 @@ def _chosen(
 ) -> tuple[list[Example], str]:
     """The first model whose own split knows these pictures decides; else their folders do."""
     judge = next((e for e in entrants if any(map(e.part_of, examples))), None)
-    wanted = Part(scope) if scope and scope is not Scope.ALL else Part.TEST
-    found = [e for e in examples if ((judge and judge.part_of(e)) or e.part or Part.TEST) is wanted]
+    parts = [(judge and judge.part_of(example)) or example.part for example in examples]
+    wanted: set[Part | None] = {Part(scope) if scope and scope is not Scope.ALL else Part.TEST}
+    words = f"the {scope or Part.TEST} part" + (f" of {judge.name}" if judge else "")
+    # Cases that are new to a model are as good as its test, unless the user has set a test apart.
+    if scope is None and None in parts and not any(e.part is Part.TEST for e in examples):
+        wanted, words = {Part.TEST, None}, "what is in no training or validation part"
+    found = [example for example, part in zip(examples, parts, strict=True) if part in wanted]
     if scope is Scope.ALL or (scope is None and len(found) in (0, len(examples))):
         return examples, "all labelled pictures"
     if not found:
-        raise ScopelineError(f"None of the pictures is in a {wanted} part; pass --part all.")
-    return found, f"the {wanted} part" + (f" of {judge.name}" if judge else "")
+        raise ScopelineError(f"None of the pictures is in a {scope} part; pass --part all.")
+    return found, words
 
 
 def _segmented(

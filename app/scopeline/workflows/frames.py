@@ -17,7 +17,7 @@ from scopeline.workflows.review import Opening, open_cases
 from scopeline.workflows.sampling import Sampling, Times, sampled
 from scopeline_calibration.arrays import Picture
 from scopeline_models.datasets.case_table import case_key
-from scopeline_models.datasets.names import frame_name
+from scopeline_models.datasets.names import case_in, frame_name
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress
 
@@ -110,4 +110,6 @@ def write_picture(path: Path, picture: Picture) -> None:
 def _as_id(name: str) -> str:
     """Safe as a file's name on any system, and in any labelling tool."""
     composed = unicodedata.normalize("NFC", name)
-    return re.sub(r"[^\w.-]+", "_", composed)[-_LONGEST_ID:].strip("._") or "case"
+    safe = re.sub(r"[^\w.-]+", "_", composed)[-_LONGEST_ID:].strip("._") or "case"
+    # An id that begins like a labelling tool's prefix would lose its beginning.
+    return safe if case_in(frame_name(safe, 0)) == safe else safe.replace("-", "_", 1)

@@ -14,7 +14,7 @@ from scopeline.workflows.ahead import one_ahead
 from scopeline.workflows.frames import write_picture
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import find_field
-from scopeline_models.datasets.choices import Part
+from scopeline_models.datasets.choices import Part, Unit
 from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.exports import EXPORT_SUFFIXES
 from scopeline_models.datasets.exports.writing import (
@@ -26,6 +26,7 @@ from scopeline_models.datasets.exports.writing import (
 from scopeline_models.datasets.images import files_below, read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.names import case_in, folded
+from scopeline_models.datasets.saved_split import SavedSplit
 from scopeline_models.errors import ScopelineError
 from scopeline_models.evaluation.usefulness import LOOK_SIZE, doubt, look, most_useful
 from scopeline_models.parallel import in_parallel
@@ -48,7 +49,8 @@ def prelabel(
     labels: LabelledSet, segmenter: Segmenter, out: Path, count: int, progress: Progress
 ) -> list[Example]:
     """The pictures that were handed out. Those of a test part never are."""
-    candidates = [example for example in labels.unlabelled if example.part is not Part.TEST]
+    splits = [*filter(None, (SavedSplit.of_bundle(b.folder) for b in segmenter.engine.bundles))]
+    candidates = [e for e in labels.unlabelled if not _is_for_testing(e, splits)]
     clear, doubts, looks = [], [], []
     with closing(one_ahead(_read(candidates))) as pictures:
         for done, (example, picture) in enumerate(pictures, start=1):
@@ -73,6 +75,12 @@ def prelabel(
     classes = [tissue.name for tissue in segmenter.classes]
     write_for_correction(out, outlined, classes, segmenter.identity.name)
     return chosen
+
+
+def _is_for_testing(example: Example, splits: Sequence[SavedSplit]) -> bool:
+    """Labels that began as a model's outlines would flatter that model."""
+    by_case = (split for split in splits if split.unit is Unit.CASE)
+    return example.part is Part.TEST or any(s.names(Part.TEST, example.case) for s in by_case)
 
 
 def _read(examples: Sequence[Example]) -> Generator[tuple[Example, Picture]]:

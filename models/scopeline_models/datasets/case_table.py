@@ -10,10 +10,12 @@ from scopeline_models.datasets.names import folded, label_key
 from scopeline_models.errors import ScopelineError
 
 CASE_TABLE = "cases.csv"
-_CASE_HEADINGS = ("case", "case id", "video", "video id")
-_HEADINGS = {"patient id": "patient", "labeled": "labelled", "part": "split"}
+_CASE_HEADINGS = ("case", "video")
+_NUMBERED = re.compile(r"(case|video|patient|subject) ?(id|no|nr|number|code|name|#)?\.?")
+_HEADINGS = {"subject": "patient", "labeled": "labelled", "part": "split"}
 _OWN_COLUMNS = ("patient", "split", "labelled", "unlisted")
-_PERSONAL = re.compile(r"name|birth|date|patient|\b(dob|mrn|id|notes?|comments?)\b")
+_PERSONAL = re.compile(r"name|birth|date|patient|\b(dob|mrn|id|no|number|initials|notes?)\b")
+_CATEGORY = re.compile(r"\b(scope|site|side|type|group|stage|grade|centre|center)\b")
 _MOST_SUBGROUPS = 12
 _FILE_SUFFIX = re.compile(r"\.(avi|dcm|m4v|mkv|mov|mp4|mpe?g|ts|wmv|bmp|jpe?g|png|tiff?)$")
 
@@ -28,18 +30,22 @@ class CaseTable:
     def cell(self, case: str, column: str) -> str:
         return self.rows.get(case_key(case), {}).get(column, "")
 
+    def patient(self, case: str) -> str | None:
+        return case_key(self.cell(case, "patient")) or None
+
     @property
     def subgroups(self) -> list[str]:
         """Columns such as scope type or site, and none that could name a person in a report."""
         columns = dict.fromkeys(column for row in self.rows.values() for column in row)
-        return [
-            column
-            for column in columns
-            if column not in _OWN_COLUMNS
-            and not _PERSONAL.search(column)
-            and len({label_key(row.get(column, "")) for row in self.rows.values()})
-            <= _MOST_SUBGROUPS
-        ]
+        return [column for column in columns if self._is_subgroup(column)]
+
+    def _is_subgroup(self, column: str) -> bool:
+        filled = {case: row for case, row in self.rows.items() if column in row}
+        values = len({label_key(row[column]) for row in filled.values()})
+        people = len({row.get("patient", case) for case, row in filled.items()})
+        if column in _OWN_COLUMNS or _PERSONAL.search(column) or values > _MOST_SUBGROUPS:
+            return False
+        return values < 0.7 * people or bool(_CATEGORY.search(column))
 
 
 def case_key(case: str) -> str:
@@ -58,7 +64,7 @@ def read_case_table(path: Path) -> CaseTable:
     if not found:
         raise ScopelineError(f"{path} has no column headed 'case' beside another; add one.")
     table, first = min(found, key=lambda pair: pair[1])
-    headings = [_HEADINGS.get(key, key) for key in map(label_key, table[first])]
+    headings = _headings(table[first])
     if len({*filter(None, headings)}) < len([*filter(None, headings)]):
         raise ScopelineError(f"{path} has two columns under one heading; rename one.")
     case_heading = next(heading for heading in _CASE_HEADINGS if heading in headings)
@@ -74,9 +80,19 @@ def read_case_table(path: Path) -> CaseTable:
     return CaseTable(path, rows)
 
 
+def _headings(line: list[str]) -> list[str]:
+    """Of "Patient ID" and "Patient name", the first is the `patient` column."""
+    keys, headings = list(map(label_key, line)), list[str]()
+    for key in keys:
+        short = match[1] if (match := _NUMBERED.fullmatch(key)) else key
+        short = _HEADINGS.get(short, short)
+        headings.append(key if short in keys or short in headings else short)
+    return headings
+
+
 def _heading_line(table: list[list[str]]) -> int | None:
     for number, line in enumerate(table):
-        keys = [key for key in map(label_key, line) if key]
+        keys = [*filter(None, _headings(line))]
         if len(keys) > 1 and any(heading in keys for heading in _CASE_HEADINGS):
             return number
     return None

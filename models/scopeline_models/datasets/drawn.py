@@ -1,89 +1,23 @@
 """Examples from labelling tools' exports. It keeps "no lesion here" apart from "not labelled"."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
-from scopeline_calibration.arrays import Size
 from scopeline_models.datasets.choices import Unlisted
 from scopeline_models.datasets.example import Example
-from scopeline_models.datasets.exports import Export, Listing
-from scopeline_models.datasets.exports.labelme import TOOL as LABELME
-from scopeline_models.datasets.exports.reading import MALFORMED
+from scopeline_models.datasets.exports import Export
 from scopeline_models.datasets.findings import Findings
-from scopeline_models.datasets.names import counted, label_key, precedence
+from scopeline_models.datasets.layers import Drawing, Layer, LayerReader
+from scopeline_models.datasets.names import counted, some_of
 from scopeline_models.datasets.pool import Pool
 from scopeline_models.datasets.rules import Rules
-from scopeline_models.datasets.shapes import Region
-from scopeline_models.errors import ScopelineError
 
-_ERASER = "background"
-# A folder's pictures of one video, or its stills.
 Batch = tuple[Path, str | None]
-
-
-@dataclass(frozen=True, slots=True)
-class Layer:
-    """One export's regions on one picture. A region of class None cuts a hole in those before."""
-
-    export: Export
-    size: Size | None
-    regions: list[tuple[int | None, Region]]
-
-    @property
-    def classes(self) -> set[int]:
-        return {index for index, _ in self.regions if index is not None}
-
-    @property
-    def source(self) -> object:
-        """LabelMe's files are one set of labels between them."""
-        return LABELME if self.export.tool == LABELME else self.export
-
-
-@dataclass(frozen=True, slots=True)
-class Drawing:
-    image: Path
-    classes: int
-    layers: list[Layer]
-
-    def planes(self, size: Size) -> NDArray[np.uint8]:
-        planes = np.zeros((self.classes, *size[::-1]), np.uint8)
-        for layer in self.layers:
-            if layer.size not in (None, size):
-                raise ScopelineError(
-                    f"{layer.export.path} was drawn on a picture of {layer.size[0]}×"
-                    f"{layer.size[1]}, but {self.image} is {size[0]}×{size[1]}; use the pictures "
-                    "that were labelled."
-                )
-            for index, region in layer.regions:
-                try:
-                    pixels = region.pixels(size)
-                except (*MALFORMED, cv2.error) as error:
-                    raise ScopelineError(
-                        f"A mask for {self.image.name} in {layer.export.path} is damaged "
-                        f"({error}); export it again."
-                    ) from None
-                for target in layer.classes if index is None else [index]:
-                    planes[target][pixels] = 0 if index is None else 255
-        return planes
-
-
-def classes_in(exports: Sequence[Export], rules: Rules) -> tuple[str, ...]:
-    """The labels that are drawn, in the tools' order but for tumour, which comes first."""
-    shapes = (s for e in exports for listing in e.listings for s in listing.shapes or ())
-    used = dict.fromkeys(shape.label for shape in shapes if shape.region)
-    offered = [label for export in exports for label in export.labels if label in used]
-    labels = (label for label in [*offered, *used] if label_key(label) not in ("", _ERASER))
-    names: dict[str, str] = {}
-    for name in filter(None, map(rules.class_name, labels)):
-        names.setdefault(label_key(name), name)
-    return tuple(sorted(names.values(), key=precedence))
+"""A folder's pictures of one video, or its stills."""
 
 
 def drawn_examples(
@@ -94,139 +28,122 @@ def drawn_examples(
     findings: Findings,
 ) -> list[Example]:
     """`pictures`, each with what the exports say of it."""
-    pool, reader = Pool(pictures), _LayerReader(classes, rules, findings)
-    layers: dict[Path, list[Layer]] = defaultdict(list)
-    passed_over: set[Path] = set()
+    drawn, pool = _Drawn(classes, rules, findings), Pool(pictures)
     corrected = {export.path.parent for export in exports if not export.model_labelled}
-    handed_out: dict[Path, set[int]] = {}
     for export in exports:
+        if not export.model_labelled:
+            drawn.add(export, pool)
+        elif export.path.parent in corrected:
+            drawn.add_handed_out(export, pool)
+    return drawn.examples(pictures)
+
+
+class _Drawn:
+    def __init__(self, classes: Sequence[str], rules: Rules, findings: Findings) -> None:
+        self._classes, self._rules, self._findings = classes, rules, findings
+        self._reader = LayerReader(classes, rules, findings)
+        self._layers: dict[Path, list[Layer]] = defaultdict(list)
+        self._unfinished: set[Path] = set()
+        self._handed_out: dict[Path, set[int]] = {}
+        self._outlined_by_model: set[Path] = set()
+
+    def add(self, export: Export, pool: Pool) -> None:
         for listing in export.listings:
             picture = pool.find(listing.names, export.path)
-            if export.model_labelled:
-                if picture and export.path.parent in corrected:
-                    handed_out[picture.image] = reader.offered(export)
-            elif listing.shapes is None:
-                passed_over.update([picture.image] if picture else [])
+            if listing.shapes is None:
+                self._unfinished.update([picture.image] if picture else [])
+                continue
+            layer = self._reader.layer(export, listing)
+            if picture:
+                self._layers[picture.image].append(layer)
             else:
-                layer = reader.layer(export, listing)
-                if picture:
-                    layers[picture.image].append(layer)
-                else:
-                    findings.missing(listing.name, export.path, rules)
-    reader.report()
+                self._findings.missing(listing.name, export.path, self._rules)
 
-    looked_for = _looked_for(pictures, layers, reader)
-    examples = []
-    for picture in pictures:
-        own, sources = layers.get(picture.image, []), looked_for[_batch(picture)]
-        stated = rules.labelled_in(picture.case, classes)
+    def add_handed_out(self, export: Export, pool: Pool) -> None:
+        """A model's outlines say only which pictures and classes were up for correction."""
+        offered = self._reader.offered(export)
+        for listing in export.listings:
+            if picture := pool.find(listing.names, export.path):
+                self._handed_out[picture.image] = offered
+                self._outlined_by_model.update([picture.image] if listing.shapes else [])
+
+    def examples(self, pictures: Sequence[Example]) -> list[Example]:
+        self._reader.report()
+        looked_for, examples = self._looked_for(pictures), []
+        for picture in pictures:
+            layers = self._layers.get(picture.image, [])
+            known = self._known(picture, layers, looked_for[_batch(picture)])
+            truth = Drawing(picture.image, len(self._classes), layers) if layers else None
+            labelled = tuple(index in known for index in range(len(self._classes)))
+            examples.append(replace(picture, truth=truth, labelled=labelled))
+        wiped = [
+            example.image.name
+            for example in examples
+            if example.image in self._outlined_by_model
+            and any(example.labelled)
+            and not example.truth
+        ]
+        if wiped:
+            self._findings.remarks.append(
+                f"Outlined by the model, left out of the corrections and so taken as clear: "
+                f"{counted(len(wiped), 'picture')} ({some_of(wiped)})."
+            )
+        return examples
+
+    def _looked_for(self, pictures: Sequence[Example]) -> dict[Batch, dict[object, set[int]]]:
+        """For each source of labels: a class was looked for in a video if it is drawn in it."""
+        layers: dict[Batch, dict[object, list[Layer]]] = defaultdict(lambda: defaultdict(list))
+        for picture in pictures:
+            for layer in self._layers.get(picture.image, ()):
+                layers[_batch(picture)][layer.source].append(layer)
+        first_class = cache(self._reader.looked_for_first)
+        looked_for: dict[Batch, dict[object, set[int]]] = defaultdict(dict)
+        for batch, sources in layers.items():
+            drawn = {
+                s: set().union(*(layer.classes for layer in own)) for s, own in sources.items()
+            }
+            for source, own in sources.items():
+                if all(layer.is_empty for layer in own):
+                    drawn[source] = first_class(own[0].export).difference(*drawn.values())
+            looked_for[batch] = drawn
+        return looked_for
+
+    def _known(
+        self, picture: Example, layers: list[Layer], sources: dict[object, set[int]]
+    ) -> set[int]:
+        self._check_one_opinion(picture, layers, sources)
         in_batch = set().union(*sources.values())
-        wanted = in_batch | handed_out.get(picture.image, set()) if stated is None else stated
-        # The table may add a class that no export draws here; any that lists the picture covers it.
-        covered = [sources[layer.source] | (wanted - in_batch) for layer in own]
-        _check_one_opinion(picture, own, sources, classes, findings)
-        known = wanted & set().union(*covered)
+        stated = self._rules.labelled_in(picture.case, self._classes)
+        wanted = (in_batch if stated is None else stated) | self._handed_out.get(
+            picture.image, set()
+        )
+        for index in set().union(*(layer.classes for layer in layers)) - wanted:
+            self._findings.remarks.append(
+                f"'{self._classes[index]}' is drawn in {picture.case}, but left out, since the "
+                "case table does not list it as labelled."
+            )
+        # A class that is wanted but drawn nowhere here is covered by any listing of the picture.
+        known = wanted & set().union(*(sources[one.source] | wanted - in_batch for one in layers))
         # A case whose export was forgotten must not pass for lesion-free.
-        begun = sources or picture.image in handed_out or rules.table.cell(picture.case, "unlisted")
-        if wanted - known and begun and picture.image not in passed_over:
-            if (unlisted := rules.unlisted_in(picture.case)) is Unlisted.CLEAR:
-                known = wanted
-            findings.undecided += [picture.image] * (unlisted is None)
-        truth = Drawing(picture.image, len(classes), own) if own else None
-        labelled = tuple(index in known for index in range(len(classes)))
-        examples.append(replace(picture, truth=truth, labelled=labelled))
-    return examples
+        begun = sources or picture.image in self._handed_out
+        begun = begun or bool(self._rules.table.cell(picture.case, "unlisted"))
+        if wanted - known and begun and picture.image not in self._unfinished:
+            unlisted = self._rules.unlisted_in(picture.case)
+            known = wanted if unlisted is Unlisted.CLEAR else known
+            self._findings.undecided += [picture.image] * (unlisted is None)
+        return known.difference(*(layer.pointed_at - layer.classes for layer in layers))
+
+    def _check_one_opinion(
+        self, picture: Example, layers: list[Layer], sources: dict[object, set[int]]
+    ) -> None:
+        for first, second in combinations(layers, 2):
+            if shared := sources[first.source] & sources[second.source]:
+                self._findings.faults.append(
+                    f"{first.export.path} and {second.export.path} both label "
+                    f"'{self._classes[min(shared)]}' in {picture.video or picture.image.parent}; "
+                    "keep one, or compare them with `scopeline evaluate --against`."
+                )
 
 
 def _batch(picture: Example) -> Batch:
     return picture.image.parent, picture.video
-
-
-def _looked_for(
-    pictures: Sequence[Example], layers: dict[Path, list[Layer]], reader: "_LayerReader"
-) -> dict[Batch, dict[object, set[int]]]:
-    """A class was looked for in a video if it is drawn somewhere in it.
-
-    A video that is listed with nothing drawn is clear of the first class on offer.
-    """
-    drawn: dict[Batch, dict[object, set[int]]] = defaultdict(dict)
-    first_offered: dict[object, set[int]] = {}
-    for picture in pictures:
-        for layer in layers.get(picture.image, ()):
-            drawn[_batch(picture)].setdefault(layer.source, set()).update(layer.classes)
-            if layer.source not in first_offered:
-                first_offered[layer.source] = set(sorted(reader.offered(layer.export))[:1])
-    for sources in drawn.values():
-        taken = set().union(*sources.values())
-        sources.update({s: first_offered[s] - taken for s, found in sources.items() if not found})
-    return drawn
-
-
-def _check_one_opinion(
-    picture: Example,
-    layers: list[Layer],
-    sources: dict[object, set[int]],
-    classes: Sequence[str],
-    findings: Findings,
-) -> None:
-    for first, second in combinations(layers, 2):
-        if shared := sources[first.source] & sources[second.source]:
-            findings.faults.append(
-                f"{first.export.path} and {second.export.path} both label "
-                f"'{classes[min(shared)]}' in {picture.video or picture.image.parent}; keep one, "
-                "or compare them with `scopeline evaluate --against`."
-            )
-
-
-class _LayerReader:
-    """Turns labels into class numbers, and counts what does not fit."""
-
-    def __init__(self, classes: Sequence[str], rules: Rules, findings: Findings) -> None:
-        self._classes, self._rules, self._findings = classes, rules, findings
-        self._numbers = {label_key(name): index for index, name in enumerate(classes)}
-        self._unknown: dict[str, tuple[str, Path]] = {}
-        self._counts: Counter[str] = Counter()
-
-    def offered(self, export: Export) -> set[int]:
-        """Where the tool does not record its labels, those that the file uses, or else all."""
-        used = {shape.label for listing in export.listings for shape in listing.shapes or ()}
-        labels = export.labels or (set() if export.tool == LABELME else used - {""})
-        if not labels:
-            return set(self._numbers.values())
-        keys = map(label_key, filter(None, map(self._rules.class_name, labels)))
-        return {self._numbers[key] for key in keys if key in self._numbers}
-
-    def layer(self, export: Export, listing: Listing) -> Layer:
-        regions: list[tuple[int | None, Region]] = []
-        for shape in listing.shapes or ():
-            if (name := self._rules.class_name(shape.label)) is None:
-                continue
-            key = label_key(name)
-            if shape.region is None:
-                self._counts["line"] += 1
-            elif label_key(shape.label) == _ERASER and _ERASER not in self._numbers:
-                regions.append((None, shape.region))
-            elif key in self._numbers or (not key and self._is_unambiguous(export)):
-                regions.append((self._numbers.get(key, 0), shape.region))
-                self._counts["box"] += shape.is_box
-            else:
-                self._unknown.setdefault(key, (name, export.path))
-        return Layer(export, listing.size, regions)
-
-    def report(self) -> None:
-        for name, path in self._unknown.values():
-            self._findings.faults.append(
-                f"{path} uses the label '{name}', and the classes are {', '.join(self._classes)}; "
-                f"pass --rename '{name}=CLASS' or --ignore '{name}'."
-                if name
-                else f"{path} has outlines with no label; give each its label and export again."
-            )
-        if boxes := self._counts["box"]:
-            self._findings.remarks.append(f"Filled as drawn: {counted(boxes, 'box')}.")
-        if lines := self._counts["line"]:
-            self._findings.remarks.append(
-                f"Left out for having no area: {counted(lines, 'shape')}."
-            )
-
-    def _is_unambiguous(self, export: Export) -> bool:
-        return len(self._classes) == 1 and len(export.labels) <= 1 and not self._rules.ignored

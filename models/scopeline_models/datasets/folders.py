@@ -60,6 +60,7 @@ def masked_examples(
     labels = {_MASK_ENDING.sub("", name): path for name, path in files.items()} | files
     used = {labels[name] for name in pictures if name in labels}
     findings.remarks += (f"The mask {p} has no picture." for p in files.values() if p not in used)
+    begun = {video_of(image, images) for name, image in pictures.items() if name in labels}
     examples = []
     for name, image in pictures.items():
         video = video_of(image, images)
@@ -69,6 +70,8 @@ def masked_examples(
         truth = None
         if name in labels:
             truth = MaskFile(labels[name], None if rules.merged else len(classes))
+        elif video and video not in begun and not rules.table.cell(case, "unlisted"):
+            labelled = (False,) * len(classes)
         elif (unlisted := rules.unlisted_in(case)) is not Unlisted.CLEAR:
             findings.undecided += [image] * (unlisted is None and any(labelled))
             labelled = (False,) * len(classes)

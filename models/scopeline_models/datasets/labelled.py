@@ -4,16 +4,18 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from scopeline_models.datasets.case_table import CASE_TABLE, CaseTable, case_key, read_case_table
 from scopeline_models.datasets.choices import Part
-from scopeline_models.datasets.drawn import classes_in, drawn_examples
+from scopeline_models.datasets.drawn import drawn_examples
 from scopeline_models.datasets.example import Example, video_of
 from scopeline_models.datasets.exports import EXPORT_SUFFIXES, FORMATS, Export, read_exports
 from scopeline_models.datasets.findings import Findings
 from scopeline_models.datasets.folders import IMAGES, MASKS, child, masked_examples
 from scopeline_models.datasets.images import IMAGE_SUFFIXES, files_below
+from scopeline_models.datasets.layers import classes_in
 from scopeline_models.datasets.names import case_in, counted, label_key, some_of
 from scopeline_models.datasets.rules import DEFAULT_CLASS, PART_NAMES, Rules
 from scopeline_models.errors import ScopelineError, SeveralFaults
@@ -52,7 +54,7 @@ def read_set(
     `pictures_from` adds folders whose own labels are not read, as are none in `skipping`.
     """
     paths = list({path.resolve(): path for path in paths}.values())
-    rules, findings = _with_table(rules, paths), Findings()
+    rules, findings = with_table(rules, paths), Findings()
     sources = _Sources(findings, skipping)
     sources.gather(paths, pictures_from, test_labels=test_labels)
     by_people = [export for export in sources.exports if not export.model_labelled]
@@ -63,11 +65,14 @@ def read_set(
         examples += masked_examples(images, masks, part, classes, rules, findings)
     if faults := findings.all_faults:
         raise SeveralFaults(faults)
-    examples = _one_of_each_frame([_with_table_row(e, rules) for e in examples + sources.reserved])
+    examples = [_with_table_row(example, rules) for example in examples + sources.reserved]
+    examples = _one_of_each_frame(examples, sources.rounds)
     _check_table(rules.table, examples, findings)
     labelled = [example for example in examples if any(example.labelled)]
     unlabelled = [example for example in examples if not any(example.labelled)]
-    return LabelledSet(classes, labelled, unlabelled, findings.remarks, rules.table)
+    return LabelledSet(
+        classes, labelled, unlabelled, [*dict.fromkeys(findings.remarks)], rules.table
+    )
 
 
 def pictures_in(folders: Sequence[Path]) -> list[Example]:
@@ -106,10 +111,20 @@ class _Sources:
             homes = dict.fromkeys(export.path.parent for export in self.exports)
             self._folders = [(home, None) for home in homes]
 
+    @property
+    def rounds(self) -> set[Path]:
+        """The folders that `prelabel` wrote."""
+        return {export.path.parent for export in self.exports if export.model_labelled}
+
     def pictures(self) -> list[Example]:
-        alone = Counter(part for _, part in self._folders)
-        found = (p for f, part in self._folders for p in _pictures(f, part, alone=alone[part] == 1))
-        return list({os.path.realpath(p.image.parent) + p.image.name: p for p in found}.values())
+        rounds, real = self.rounds, cache(os.path.realpath)
+        rivals = Counter(part for folder, part in self._folders if folder not in rounds)
+        found = (
+            picture
+            for folder, part in self._folders
+            for picture in _pictures(folder, part, alone=rivals[part] == 1 or folder in rounds)
+        )
+        return list({(real(p.image.parent), p.image.name): p for p in found}.values())
 
     def _add_folder(self, folder: Path, part: Part | None) -> None:
         images, masks = child(folder, IMAGES), child(folder, MASKS)
@@ -173,7 +188,8 @@ def _classes(exports: list[Export], rules: Rules, *, has_masks: bool) -> tuple[s
     return classes
 
 
-def _with_table(rules: Rules, paths: list[Path]) -> Rules:
+def with_table(rules: Rules, paths: Sequence[Path]) -> Rules:
+    """Unless a case table was named, those that lie in the given folders."""
     files = [path / CASE_TABLE for path in paths if (path / CASE_TABLE).is_file()]
     if rules.table.path or not files:
         return rules
@@ -184,19 +200,21 @@ def _with_table(rules: Rules, paths: list[Path]) -> Rules:
 def _with_table_row(example: Example, rules: Rules) -> Example:
     if not rules.table.rows:
         return example
-    patient = rules.table.cell(example.case, "patient")
     part = example.part or rules.part_of(example.case)
-    return replace(example, patient=patient and case_key(patient), part=part)
+    return replace(example, patient=rules.table.patient(example.case), part=part)
 
 
-def _one_of_each_frame(examples: list[Example]) -> list[Example]:
-    """`prelabel` hands out copies of frames. The copy that has been labelled is the one to keep."""
-    copies: dict[object, Example] = {}
-    for example in sorted(examples, key=lambda e: (e.truth is not None, any(e.labelled))):
-        is_frame = case_in(example.image.stem) is not None
-        copies[(example.image.stem, example.part) if is_frame else example.image] = example
-    kept = {id(example) for example in copies.values()}
-    return [example for example in examples if id(example) in kept or example.truth]
+def _one_of_each_frame(examples: list[Example], rounds: set[Path]) -> list[Example]:
+    """A corrected copy of a frame replaces its original, which replaces an uncorrected copy."""
+    copies = [e for e in examples if e.image.parent in rounds and case_in(e.image.stem)]
+    corrected = {e.image.stem: e.image for e in copies if any(e.labelled)}
+    originals = {e.image.stem for e in examples if e.image.parent not in rounds}
+    spare = {e.image for e in copies if not any(e.labelled) and e.image.stem in originals}
+    return [
+        example
+        for example in examples
+        if example.image not in spare and corrected.get(example.image.stem) in (None, example.image)
+    ]
 
 
 def _check_table(table: CaseTable, examples: list[Example], findings: Findings) -> None:

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_FRAME_NAME = re.compile(r"(?P<case>.+)_\d{8,}ms")
+# Label Studio puts eight hex digits in front, as a date is not, and Roboflow a hash behind.
+_FRAME_NAME = re.compile(
+    r"(?:(?!(?:19|20)\d{6})[0-9a-f]{8}-)?(?P<case>.+)_\d{8,}ms(?:_\w{3,4}\.rf\.\w+)?"
+)
 _NAMED_IN_FULL = 8
 
 
@@ -28,7 +31,7 @@ def frame_name(case: str, time: float) -> str:
 
 
 def case_in(name: str) -> str | None:
-    """The case of a picture that `frame_name` named, wherever it has been moved."""
+    """The case of a picture that `frame_name` named, wherever it has been moved or uploaded."""
     match = _FRAME_NAME.fullmatch(name)
     return match["case"] if match else None
 

@@ -8,9 +8,9 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
+from scopeline_models.datasets.case_table import CaseTable, case_key
 from scopeline_models.datasets.choices import Part, Unit
 from scopeline_models.datasets.example import Example
-from scopeline_models.datasets.names import folded
 from scopeline_models.datasets.signatures import SignatureIndex
 from scopeline_models.datasets.splits import Split
 from scopeline_models.stored import Record, Stored
@@ -63,27 +63,35 @@ class SavedSplit(Stored):
         own = [(m, p) for p, saved in self.parts.items() if p is not Part.TEST for m in saved.marks]
         return [*own, *((mark, Part.TRAIN) for mark in self.earlier)]
 
-    def members(self, part: Part, examples: Sequence[Example], digests: Sequence[str]) -> set[int]:
-        """Which of `examples` are in `part`: its very files, and other frames of their cases."""
+    def members(
+        self, part: Part, examples: Sequence[Example], digests: Sequence[str], table: CaseTable
+    ) -> set[int]:
+        """Which of `examples` are in `part`: its very files, and the rest of their patients."""
         own = {mark.partition(" ")[0] for mark in self.parts.get(part, SavedPart()).marks}
         found = {index for index, digest in enumerate(digests) if digest in own}
         if self.unit is Unit.FRAME:
             return found
-        names = self._names.get(part, set())
-        groups = {examples[i].group for i in found if _spellings(examples[i].case) & names}
-        return found | {index for index, example in enumerate(examples) if example.group in groups}
+        groups = {examples[i].group for i in found if self.names(part, examples[i].case)}
+        # The table may also tie a patient to a video of this part that is not among the examples.
+        elsewhere = table.rows.keys() - {case_key(example.case) for example in examples}
+        patients = {table.patient(case) for case in elsewhere if self.names(part, case)} - {None}
+        return found | {
+            i for i, e in enumerate(examples) if e.group in groups or e.patient in patients
+        }
+
+    def names(self, part: Part, video: str) -> bool:
+        return not self._names.get(part, set()).isdisjoint((case_key(video), veiled(video)))
 
     def part_showing(self, signature: int) -> Part | None:
         """Where the model has met this picture, in any file."""
         return self._index.find(signature)
 
     def part_naming(self, video: str) -> Part | None:
-        parts = (Part.TRAIN, Part.VAL)
-        return next((p for p in parts if _spellings(video) & self._names.get(p, set())), None)
+        return next((part for part in (Part.TRAIN, Part.VAL) if self.names(part, video)), None)
 
     @cached_property
     def _names(self) -> dict[Part, set[str]]:
-        return {part: set(map(folded, saved.videos)) for part, saved in self.parts.items()}
+        return {part: set(map(case_key, saved.videos)) for part, saved in self.parts.items()}
 
     @cached_property
     def _index(self) -> SignatureIndex[Part]:
@@ -103,8 +111,4 @@ def mark_of(path: Path, signature: int) -> str:
 
 def veiled(video: str) -> str:
     """Stands for a video's file name, which often holds the patient's."""
-    return f"video-{hashlib.sha256(folded(video).encode(errors='replace')).hexdigest()[:10]}"
-
-
-def _spellings(video: str) -> set[str]:
-    return {folded(video), veiled(video)}
+    return f"video-{hashlib.sha256(case_key(video).encode(errors='replace')).hexdigest()[:10]}"

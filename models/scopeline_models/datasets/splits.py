@@ -52,6 +52,8 @@ def deal(
         else:
             groups[example.group if how.unit is Unit.CASE else str(index)].append(index)
     order = _mixed(list(groups.values()), examples, present, how.seed)
+    pinned = {e.group for e in examples if e.part is Part.TRAIN and how.unit is Unit.CASE}
+    free = [group for group in order if examples[group[0]].group not in pinned]
 
     if how.folds:
         if len(order) < max(how.folds, 4):
@@ -64,12 +66,15 @@ def deal(
     else:
         wanted = not (has_test or given[Part.TEST]) and len(order) >= how.fewest_for_test
         share = how.share * wanted if how.test_share is None else how.test_share
-        tests = [_spread(order, _count(share, len(order), leaving=2), present)]
+        tests = [_spread(free, min(_count(share, len(order), leaving=2), len(free)), present)]
 
     splits = []
     for test in tests:
         rest = _without(order, test)
-        val = _spread(rest, _count(how.share, len(order), leaving=len(test) + 1), present)
+        count, unpinned = _count(how.share, len(order), leaving=len(test) + 1), _without(free, test)
+        val = _spread(
+            unpinned if len(unpinned) >= count and not how.folds else rest, count, present
+        )
         if not given[Part.VAL] and not val:
             raise ScopelineError(
                 "All the pictures come from one video or patient, so none can be held out to "

@@ -22,7 +22,8 @@ def size_of(examples: Sequence[Example]) -> str:
 
 
 def set_lines(labels: LabelledSet) -> list[str]:
-    lines = [*dict.fromkeys(labels.remarks), f"Labelled: {size_of(labels.examples)}."]
+    """Unlike the set's own remarks, these hold no paths."""
+    lines = [f"Labelled: {size_of(labels.examples)}."]
     if left := [example for example in labels.unlabelled if example.part is not Part.TEST]:
         cases = sorted({example.case for example in left})
         lines.append(
@@ -41,6 +42,9 @@ def class_lines(
             cases = sorted({examples[index].case for index in np.flatnonzero(~known).tolist()})
             line += f", not labelled in {(~known).sum()} ({some_of(cases)})"
         lines.append(f"{line}.")
+    lesions = {e.video for e, shown in zip(examples, present, strict=True) if shown.any()}
+    if clear := sorted({e.video for e in examples if e.video and e.video not in lesions}):
+        lines.append(f"Lesion-free throughout: {some_of(clear)}.")
     return lines
 
 

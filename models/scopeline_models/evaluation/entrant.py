@@ -6,6 +6,7 @@ from pathlib import Path
 from scopeline_calibration.arrays import Picture
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.saved_split import SavedSplit
 from scopeline_models.datasets.signatures import signature
 from scopeline_models.evaluation.results import Overlap
@@ -21,10 +22,11 @@ def bundles_of(model: str) -> Sequence[str | Path]:
 class Entrant:
     """Of folds, each picture goes to the one that held it out.
 
-    `digests` are those of the files of `examples`, by which a bundle knows its own pictures.
+    `digests` are those of the labelled files, by which a bundle knows its own pictures.
     """
 
-    def __init__(self, model: str, examples: Sequence[Example], digests: Sequence[str]) -> None:
+    def __init__(self, model: str, labels: LabelledSet, digests: Sequence[str]) -> None:
+        examples = labels.examples
         self.segmenters = list(map(Segmenter, bundles_of(model)))
         folds = len(self.segmenters) > 1
         self.name = Path(model).resolve().name if folds else self.segmenters[0].identity.name
@@ -33,7 +35,7 @@ class Entrant:
             {
                 examples[index].image: part
                 for part in reversed(Part)
-                for index in (split.members(part, examples, digests) if split else ())
+                for index in (split.members(part, examples, digests, labels.table) if split else ())
             }
             for split in self._splits
         ]

@@ -23,14 +23,18 @@ NOT_GIVEN = "not given"
 
 @dataclass(frozen=True)
 class Target:
-    """The union of some of the labels' classes, against the union of some of a model's."""
+    """The union of some of the labels' classes, against the union of some of a model's.
+
+    A picture counts if it is labelled for all of those classes or, if not `strict`, for any.
+    """
 
     name: str
     labels: tuple[int, ...]
     outputs: tuple[int, ...]
+    strict: bool = True
 
     def is_labelled_in(self, example: Example) -> bool:
-        return all(example.labelled[index] for index in self.labels)
+        return (all if self.strict else any)(example.labelled[index] for index in self.labels)
 
     def truth(self, planes: Plane) -> Plane:
         return planes[list(self.labels)].max(0) > 127
@@ -46,7 +50,7 @@ def targets(labels: Sequence[str], outputs: Sequence[str], *, merged: bool) -> l
     ]
     if merged or (keys == [DEFAULT_CLASS] and not found):
         name = ANY_CLASS if len(labels) > 1 else labels[0]
-        return [Target(name, everything, tuple(range(len(keys))))]
+        return [Target(name, everything, tuple(range(len(keys))), strict=False)]
     if len(found) == len(labels) > 1:
         found.append(Target(ANY_CLASS, everything, tuple(t.outputs[0] for t in found)))
     return found

@@ -141,6 +141,21 @@ def test_a_training_picture_is_recognised_under_another_name(data, model, tmp_pa
     assert (overlap["in_training"], overlap["same_name"]) == (["new"], ["CASE<0>"])
 
 
+def test_another_video_of_a_training_patient_is_flagged(data, model, tmp_path):
+    mine = with_split(model, tmp_path / "mine", data, train=[0])
+    later = write_set(tmp_path / "later", [50], lambda n: "new/x")
+    (later / "cases.csv").write_text("case,patient\ncase<0>,P1\nnew,p1\n")
+    assert (
+        "1 case of these in its training" in evaluated(tmp_path / "out", later, "--model", mine)[0]
+    )
+
+
+def test_a_test_folder_is_scored_by_itself(model, tmp_path):
+    write_set(tmp_path / "set/train", [1, 2])
+    write_set(tmp_path / "set/test", [3])
+    assert evaluated(tmp_path / "out", tmp_path / "set", "--model", model)[1]["pictures"] == 1
+
+
 def test_each_case_goes_to_the_fold_that_held_it_out(data, model, tmp_path):
     blind = write_bundle(tmp_path / "blind", bias=-99)
     with_split(model, tmp_path / "cv/fold1", data, train=[1, 2], test=[0])

@@ -42,3 +42,15 @@ def test_columns_that_could_name_a_person_are_no_subgroups(tmp_path):
 def test_an_ambiguous_table_gets_its_cause(tmp_path, text, encoding, cause):
     with pytest.raises(ScopelineError, match=cause):
         read(tmp_path, text, encoding)
+
+
+@pytest.mark.parametrize(
+    "heading", ["PatientID", "Patient No.", "subject", "patient_id,Patient name"]
+)
+def test_the_patient_column_is_found_under_its_usual_headings(tmp_path, heading):
+    assert read(tmp_path, f"Case no,{heading}\na,P1\n").patient("a") == "p1"
+
+
+def test_a_column_with_a_value_for_each_patient_is_no_subgroup(tmp_path):
+    text = "case,patient,NHS,sex\na,1,943,f\nb,1,943,f\nc,2,517,m\nd,3,208,f\n"
+    assert read(tmp_path, text).subgroups == ["sex"]

@@ -35,7 +35,7 @@ def test_names_match_as_people_write_them(tmp_path):
 
 @pytest.mark.parametrize(("unlisted", "count"), [(Unlisted.CLEAR, 2), (Unlisted.UNLABELLED, 1)])
 def test_a_picture_without_a_mask_is_what_the_user_says(tmp_path, unlisted, count):
-    touch(labelled(tmp_path, "a"), "images/b.png")
+    touch(labelled(tmp_path, "a"), "images/b.png", "images/not begun/c.png")
     assert len(read_set([tmp_path], Rules(unlisted=unlisted)).examples) == count
 
 

@@ -7,7 +7,7 @@ from scopeline_models.datasets.choices import Unlisted
 from scopeline_models.datasets.exports.writing import Outlined, write_for_correction
 from scopeline_models.datasets.labelled import read_set
 from scopeline_models.datasets.rules import Rules
-from support.labels import coco, cvat, square, touch, vgg, write_json
+from support.labels import WRITERS, coco, cvat, square, touch, vgg, write_json
 from support.scenes import SIZE
 
 TUMOUR, ABLATED = ("tumour", square(0)), ("ablated", square(50))
@@ -151,3 +151,55 @@ def test_other_files_are_passed_over_unless_given_as_labels(frames):
         read_set([frames], Rules()).required([frames])
     with pytest.raises(ScopelineError, match="holds no labels"):
         read_set([other], Rules())
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_ignoring_tumour_does_not_make_its_videos_clear_of_ablation(tmp_path, write):
+    drawn = {"a_00000000ms.jpg": [TUMOUR, ABLATED], "b_00000000ms.jpg": [TUMOUR]}
+    drawn["c_00000000ms.jpg"] = []
+    write(touch(tmp_path, *drawn), drawn)
+    assert list(known(tmp_path, ignored=("tumour",)).values()) == ["1", "?", "?"]
+
+
+def test_a_lesion_marked_by_a_line_is_not_taken_for_absent(frames):
+    coco(frames, {"a1.jpg": [TUMOUR], "a2.jpg": [("tumour", [(0, 0), (9, 9)])]})
+    assert known(frames)["a2"] == "?"
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "listed"),
+    [("x", "labels", "2.jpg"), ("", "x", "2.jpg"), ("", "all", "x/2.jpg")],
+)
+def test_another_cases_picture_never_stands_in_for_a_missing_one(tmp_path, folder, name, listed):
+    vgg(touch(tmp_path, "x/1.jpg", "y/2.jpg") / folder, {listed: [TUMOUR]}, name)
+    with pytest.raises(ScopelineError, match=r"2.jpg, which is missing"):
+        known(tmp_path, unlisted=Unlisted.CLEAR)
+
+
+def test_frames_keep_their_case_under_the_names_that_tools_give_them(tmp_path):
+    names = [
+        "0a1b2c3d-p1_00000200ms.jpg",
+        "p1_00000400ms_jpg.rf.9f8e7d.jpg",
+        "20240131-p1_00000000ms.jpg",
+    ]
+    found = read_set([touch(tmp_path, *names)], Rules()).unlabelled
+    assert sorted(example.video for example in found) == ["20240131-p1", "p1", "p1"]
+
+
+def test_two_sites_may_number_their_cases_alike(tmp_path):
+    for site in "xy":
+        folder = touch(tmp_path / site, "p1/p1_00000000ms.jpg", "p1/p1_00000200ms.jpg")
+        vgg(folder, {"p1_00000000ms.jpg": [TUMOUR]})
+    assert len(read_set([tmp_path], Rules(unlisted=Unlisted.CLEAR)).examples) == 4
+
+
+def test_corrected_stills_stay_independent(tmp_path):
+    stills, batch = (
+        touch(tmp_path / "stills", "1.jpg", "2.jpg"),
+        touch(tmp_path / "round2", "2.png"),
+    )
+    write_for_correction(batch, [Outlined("2.png", SIZE, [[]])], ["tumour"], "mine")
+    vgg(stills, {"1.jpg": [TUMOUR]})
+    vgg(batch, {"2.png": [TUMOUR]})
+    found = read_set([stills, batch], Rules(unlisted=Unlisted.UNLABELLED)).examples
+    assert [example.video for example in found] == [None, None]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from scopeline import ScopelineError
 from scopeline_calibration.field import find_field
+from scopeline_models.datasets.case_table import CaseTable
 from scopeline_models.datasets.choices import Part, Unit
 from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.saved_split import SavedSplit
@@ -66,6 +67,11 @@ def test_given_parts_are_kept_and_take_the_patients_other_videos_along():
     assert dealt(examples) == [{Part.TRAIN: [0], Part.VAL: [1], Part.TEST: [2, 3]}]
 
 
+def test_a_case_that_is_marked_for_training_is_never_tested():
+    (split,) = dealt(videos([1] * 6, part=lambda n: Part.TRAIN if n else None))
+    assert (split[Part.TEST], len(split[Part.VAL])) == ([0], 1)
+
+
 def test_a_small_set_keeps_all_but_one_video_for_training():
     assert [len(part) for part in dealt(videos([1] * 4))[0].values()] == [3, 1, 0]
     assert not dealt(videos([1] * 20), test_share=0)[0][Part.TEST]
@@ -104,7 +110,9 @@ def test_copies_of_held_out_pictures_leave_training_and_take_a_copied_video_with
 def test_a_split_of_format_1_opens():
     split = SavedSplit.read(Path(__file__).with_name("split-format-1.json"))
     examples = videos([1, 1, 2])
-    assert split.members(Part.TEST, examples, ["0" * 16, "b" * 16, "c" * 16, "9" * 16]) == {2, 3}
+    assert split.members(
+        Part.TEST, examples, ["0" * 16, "b" * 16, "c" * 16, "9" * 16], CaseTable()
+    ) == {2, 3}
     assert [split.part_showing(int(digit * 64, 16)) for digit in "1248"] == [
         *(Part.TRAIN, Part.VAL, None, Part.TRAIN)
     ]

@@ -33,7 +33,7 @@ def _entries(content: Any) -> Any:
 def _shape(region: Any) -> Shape:
     label, shape = _label(region.get("region_attributes") or {}), region["shape_attributes"]
     match shape["name"]:
-        case "polygon" | "polyline":
+        case "polygon":
             ring = list(zip(shape["all_points_x"], shape["all_points_y"], strict=True))
             return Shape(label, polygons(ring))
         case "rect":
