@@ -99,8 +99,8 @@ def train(
 
     with needing_torch(), nullcontext(silent) if hardware.rank else progress_display() as progress:
         from scopeline.workflows.training import train_and_plot
+        from scopeline_models.training.job import Job
         from scopeline_models.training.publishing import Destination
-        from scopeline_models.training.train import Job
 
         folders = (path.resolve() if path.is_dir() else path.resolve().parent for path in data)
         job = Job(

@@ -15,6 +15,7 @@ from scopeline.workflows.frames import extract, recordings
 from scopeline.workflows.sampling import Sampling
 from scopeline.workflows.training import train_and_plot
 from scopeline_models.datasets.case_table import CaseTable
+from scopeline_models.datasets.choices import Scope
 from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.labelled import LabelledSet, pictures_in
 from scopeline_models.datasets.names import counted
@@ -28,14 +29,14 @@ from scopeline_models.runtime.manifest import LONGEST_CAUTION
 from scopeline_models.runtime.segmenter import Segmenter
 from scopeline_models.training.card import plain
 from scopeline_models.training.estimate import in_words
+from scopeline_models.training.job import Job
 from scopeline_models.training.plan import Say
 from scopeline_models.training.publishing import CARD_FILE, Destination
 from scopeline_models.training.recipe import Recipe
 from scopeline_models.training.start import Start
 from scopeline_models.training.teaching import taught
-from scopeline_models.training.train import Job
 
-_FEWEST_CASES = 3
+_FEWEST_CASES, _FEWEST_FOR_TEST = 2, 3
 _TIMED_PICTURES = 5
 
 
@@ -61,7 +62,8 @@ def distil(
         pictures = _pictures(inputs, budget, table, work / "frames", progress, say)
         examples = _answered(teacher, pictures, work / "answers", progress, say)
     except ScopelineError:
-        shutil.rmtree(work, ignore_errors=True)
+        if not any(work.glob("answers/*")):
+            shutil.rmtree(work, ignore_errors=True)
         raise
     labels = LabelledSet(classes, examples, [], [], CaseTable())
     job = Job(
@@ -69,21 +71,29 @@ def distil(
         source=f"unlabelled video, model-labelled by {teacher.identity.name}",
         out=out,
         recipe=recipe,
-        splitting=Splitting(seed=recipe.seed, fewest_for_test=_FEWEST_CASES, case_share=0.1),
+        splitting=Splitting(seed=recipe.seed, fewest_for_test=_FEWEST_FOR_TEST, case_share=0.1),
         teachers=teacher.engine.bundles,
     )
     train_and_plot(job, progress=progress, say=say)
 
-    evaluation = evaluate(labels, [str(out.folder)], progress=progress)
-    (student,) = evaluation.results.models
-    heading = f"Agreement with {teacher.identity.name} on what was left out"
-    lines = [f"{name}: {score_line(scores)}" for name, scores in student.classes.items()]
-    for line in (f"{heading} ({counted(evaluation.results.cases, 'case')}):", *lines):
+    _report_agreement(labels, teacher.identity.name, out.folder, progress, say)
+    shutil.rmtree(work)
+
+
+def _report_agreement(
+    labels: LabelledSet, teacher: str, bundle: Path, progress: Progress, say: Say
+) -> None:
+    tested = len({example.group for example in labels.examples}) >= _FEWEST_FOR_TEST
+    scope = Scope.TEST if tested else Scope.VAL
+    results = evaluate(labels, [str(bundle)], scope=scope, progress=progress).results
+    cases = counted(results.cases, "case") + ", which also set its thresholds" * (not tested)
+    heading = f"Agreement with {teacher} on what was left out ({cases})"
+    lines = [f"{name}: {score_line(scores)}" for name, scores in results.models[0].classes.items()]
+    for line in (f"{heading}:", *lines):
         say(line)
-    with (out.folder / CARD_FILE).open("a", encoding="utf-8") as card:
+    with (bundle / CARD_FILE).open("a", encoding="utf-8") as card:
         card.write(f"\n## {plain(heading)}\n\nThis is no measure of accuracy.\n\n")
         card.writelines(f"- {plain(line)}\n" for line in lines)
-    shutil.rmtree(work)
 
 
 def _pictures(
@@ -140,6 +150,6 @@ def _answered(
 def _check_enough(cases: int) -> None:
     if cases < _FEWEST_CASES:
         raise ScopelineError(
-            f"Distilling needs {_FEWEST_CASES} videos with a scope picture, to learn from, tune on "
-            f"and check on, and has {cases}; give more."
+            f"Distilling needs {_FEWEST_CASES} videos with a scope picture, one to learn from "
+            f"and one to check on, and has {cases}; give more."
         )

@@ -69,8 +69,8 @@ def make_plan(
         for number, name in enumerate(labels.classes, start=1):
             if not crops.present[split[Part.TRAIN], number - 1].any():
                 raise ScopelineError(
-                    f"No training mask shows '{name}' (value {number}); check the labels and "
-                    "--class, or label it in more cases."
+                    f"No training mask shows '{name}' (value {number}); check --class, or add "
+                    "cases that show it."
                 )
         splits.append(split)
     return Plan(crops, examples, marks, splits)

@@ -2,52 +2,27 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 from lightning import seed_everything
 
 from scopeline_models.datasets.choices import Part
-from scopeline_models.datasets.labelled import LabelledSet
-from scopeline_models.datasets.saved_split import SPLIT_FILE, SavedSplit
-from scopeline_models.datasets.splits import Split, Splitting
-from scopeline_models.datasets.summary import split_line
-from scopeline_models.networks.deployed import Deployed
+from scopeline_models.datasets.splits import Split
 from scopeline_models.progress import Progress, silent
-from scopeline_models.runtime.bundle import STARTER, Bundle
-from scopeline_models.training.card import model_card, plain
 from scopeline_models.training.crops import Crops, prepare_crops
 from scopeline_models.training.estimate import check_space, estimate_seconds, in_words
-from scopeline_models.training.export import check_export, export
 from scopeline_models.training.fit import CURVES_FILE, check_hardware, fit, reuse_freed_memory
+from scopeline_models.training.job import Job
 from scopeline_models.training.plan import Plan, Say, expected_shares, make_plan
-from scopeline_models.training.publishing import CARD_FILE, Destination, describe
-from scopeline_models.training.recipe import Hardware, Recipe
 from scopeline_models.training.start import Start
 from scopeline_models.training.tuning import OperatingPoint, tune
+from scopeline_models.training.writing import write_bundle
 
 # Training crops are larger than the input, so that zooming in does not always blur.
 _CROP_MARGIN = 1.25
-_STARTER_TERMS = (
-    " They derive from Scopeline's starter model, so its terms apply too: non-commercial research "
-    "and education only, with credit to Kvasir-SEG, CVC-ClinicDB and PolypGen."
-)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """`source` says in words where the labels come from. `teachers` made them, if any did."""
-
-    labels: LabelledSet
-    source: str
-    out: Destination
-    recipe: Recipe = field(default_factory=Recipe)
-    splitting: Splitting = field(default_factory=Splitting)
-    hardware: Hardware = field(default_factory=Hardware)
-    teachers: Sequence[Bundle] = ()
 
 
 def train(
@@ -143,60 +118,18 @@ class _Trainer:
         folder = self.staged / fold
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(checkpoint.with_name(CURVES_FILE), folder)
-        self._write(
-            model, points, plan, split, validation, folder, f"{job.out.name} {fold}".strip()
+        write_bundle(
+            job,
+            self._start,
+            model,
+            points,
+            plan,
+            split,
+            validation,
+            folder,
+            f"{job.out.name} {fold}".strip(),
         )
         return list(zip(classes, points, strict=True))
-
-    def _write(
-        self,
-        model: Deployed,
-        points: list[OperatingPoint],
-        plan: Plan,
-        split: Split,
-        validation: Crops,
-        folder: Path,
-        name: str,
-    ) -> None:
-        job, start = self._job, self._start
-        named = list(zip(job.labels.classes, points, strict=True))
-        export(model, start.side, folder)
-        bundle = describe(
-            folder,
-            name=name,
-            architecture=start.architecture.name,
-            size=(start.side, start.side),
-            classes=[(label, point.threshold, point.min_area) for label, point in named],
-            trained_on=f"{len(split[Part.TRAIN])} pictures from {job.source}",
-            caution=job.out.caution,
-        )
-        gap = check_export(model, bundle, [validation.read(index)[0] for index in (0, -1)])
-        ancestors = [*filter(None, [start.bundle]), *job.teachers]
-        saved = SavedSplit.made(
-            split, plan.examples, plan.marks, job.splitting.unit, [a.folder for a in ancestors]
-        )
-        saved.write(folder / SPLIT_FILE)
-        terms = "The weights inherit the terms of the pictures that they were trained on"
-        if ancestors:
-            terms += f", and of {', '.join(repr(a.manifest.name) for a in ancestors)}"
-        sections = {
-            "Training": (
-                f"A {start.architecture.name} at {start.side} px, trained from "
-                f"{plain(start.in_words)} on {plain(bundle.manifest.trained_on)}, by "
-                f"{'the study’s' if job.recipe.plain else 'Scopeline’s'} recipe. Epochs: "
-                f"{job.recipe.epochs}. Seed: {job.recipe.seed}. Its ONNX graph is within {gap:.0e} "
-                f"of torch.\n\nSplit by {job.splitting.unit}, as `{SPLIT_FILE}` records: "
-                f"{split_line(split, plan.examples)}"
-            ),
-            "Validation scores": (
-                f"Against {'its teachers’ outlines' if job.teachers else 'the labels'}, inside the "
-                f"scope's field at {start.side} px. Thresholds are chosen on these same pictures, "
-                "so expect lower scores on new ones.\n\n"
-                + "\n".join(f"- {plain(label)}: {point.summary}" for label, point in named)
-            ),
-            "Terms": f"{plain(terms)}.{_STARTER_TERMS * (start.name == STARTER)}",
-        }
-        (folder / CARD_FILE).write_text(model_card(bundle.manifest, sections), encoding="utf-8")
 
     def _file(self, name: str) -> Path:
         # Machines share the folder for its checkpoints, but each prepares pictures of its own.

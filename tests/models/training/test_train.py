@@ -19,10 +19,11 @@ from scopeline_models.evaluation.metrics import Ranked, dice
 from scopeline_models.runtime.bundle import load_bundle
 from scopeline_models.training.draws import DrawNumbers
 from scopeline_models.training.export import check_export
+from scopeline_models.training.job import Job
 from scopeline_models.training.publishing import Destination
 from scopeline_models.training.recipe import Recipe
 from scopeline_models.training.start import Start
-from scopeline_models.training.train import Job, train
+from scopeline_models.training.train import train
 from support.command import printed_by, scopeline
 from support.labels import example, write_set
 from support.scenes import save
