@@ -1,5 +1,7 @@
 """A picture with what is known about it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -9,7 +11,9 @@ from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Size
 from scopeline_models.datasets.choices import Part
-from scopeline_models.datasets.names import case_in, folded
+from scopeline_models.datasets.names import case_in, folded, series_in
+
+_SHORTEST_SERIES = 3
 
 
 class Truth(Protocol):
@@ -48,7 +52,14 @@ class Example:
         return self.truth.planes(size)
 
 
-def video_of(image: Path, root: Path) -> str | None:
-    """The case in a frame's own name, else the subfolder of `root` that it is in."""
-    first, *below = image.relative_to(root).parts
-    return case_in(image.stem) or (first if below else None)
+def videos_of(images: Sequence[Path], root: Path) -> list[str | None]:
+    """The case in a frame's own name, else the subfolder of `root` that it is in.
+
+    Loose pictures such as case01_0001 and case02_0001 are frames too, if there are two such series.
+    """
+    named = [case_in(i.stem) or (i.relative_to(root).parts[:-1] or [None])[0] for i in images]
+    series = [None if name else series_in(i.stem) for name, i in zip(named, images, strict=True)]
+    counts = Counter(filter(None, series))
+    if sum(count >= _SHORTEST_SERIES for count in counts.values()) < 2:
+        return named
+    return [name or own for name, own in zip(named, series, strict=True)]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Size
 from scopeline_models.datasets.choices import Part, Unlisted
-from scopeline_models.datasets.example import Example, video_of
+from scopeline_models.datasets.example import Example, videos_of
 from scopeline_models.datasets.findings import Findings
 from scopeline_models.datasets.images import IMAGE_SUFFIXES, files_below
 from scopeline_models.datasets.masks import read_labels
@@ -60,10 +60,11 @@ def masked_examples(
     labels = {_MASK_ENDING.sub("", name): path for name, path in files.items()} | files
     used = {labels[name] for name in pictures if name in labels}
     findings.remarks += (f"The mask {p} has no picture." for p in files.values() if p not in used)
-    begun = {video_of(image, images) for name, image in pictures.items() if name in labels}
+    videos = dict(zip(pictures, videos_of([*pictures.values()], images), strict=True))
+    begun = {video for name, video in videos.items() if name in labels}
     examples = []
     for name, image in pictures.items():
-        video = video_of(image, images)
+        video = videos[name]
         case = video or image.stem
         stated = rules.labelled_in(case, classes)
         labelled = tuple(stated is None or index in stated for index in range(len(classes)))

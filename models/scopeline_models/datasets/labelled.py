@@ -10,7 +10,7 @@ from pathlib import Path
 from scopeline_models.datasets.case_table import CASE_TABLE, CaseTable, case_key, read_case_table
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.drawn import drawn_examples
-from scopeline_models.datasets.example import Example, video_of
+from scopeline_models.datasets.example import Example, videos_of
 from scopeline_models.datasets.exports import EXPORT_SUFFIXES, FORMATS, Export, read_exports
 from scopeline_models.datasets.findings import Findings
 from scopeline_models.datasets.folders import IMAGES, MASKS, child, masked_examples
@@ -175,7 +175,8 @@ def _pictures(folder: Path, part: Part | None, *, alone: bool) -> Iterator[Examp
             root = root.parent
         name = folder.resolve().name
         fallback = None if alone or name.lower() in IMAGES else name
-        yield from (Example(file, video_of(file, root) or fallback, part=part) for file in files)
+        for file, video in zip(files, videos_of(files, root), strict=True):
+            yield Example(file, video or fallback, part=part)
 
 
 def _classes(exports: list[Export], rules: Rules, *, has_masks: bool) -> tuple[str, ...]:

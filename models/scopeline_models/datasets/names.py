@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 
 # Label Studio puts eight hex digits in front, as a date is not, and Roboflow a hash behind.
-_FRAME_NAME = re.compile(
-    r"(?:(?!(?:19|20)\d{6})[0-9a-f]{8}-)?(?P<case>.+)_\d{8,}ms(?:_\w{3,4}\.rf\.\w+)?"
-)
+_UPLOADED = r"(?:(?!(?:19|20)\d{{6}})[0-9a-f]{{8}}-)?{}(?:_\w{{3,4}}\.rf\.\w+)?"
+_FRAME_NAME = re.compile(_UPLOADED.format(r"(?P<case>.+)_\d{8,}ms"))
+_NUMBERED = re.compile(_UPLOADED.format(r"(?P<case>\D*\d.*?)[ _.-]+(?:frame[ _-]?)?\d+"), re.I)
 _NAMED_IN_FULL = 8
 
 
@@ -33,6 +33,12 @@ def frame_name(case: str, time: float) -> str:
 def case_in(name: str) -> str | None:
     """The case of a picture that `frame_name` named, wherever it has been moved or uploaded."""
     match = _FRAME_NAME.fullmatch(name)
+    return match["case"] if match else None
+
+
+def series_in(name: str) -> str | None:
+    """What comes before a picture's number, if it has a digit in it as a case id would."""
+    match = _NUMBERED.fullmatch(name)
     return match["case"] if match else None
 
 

@@ -23,6 +23,20 @@ def test_a_given_split_is_kept_and_training_reads_no_test_masks(tmp_path):
     assert [(e.case, e.part) for e in found.unlabelled] == [("c", Part.TEST)]
 
 
+@pytest.mark.parametrize(
+    ("patterns", "videos"),
+    [
+        (["case01_{}", "P 2-frame{}"], {"case01", "P 2"}),
+        (["C62_mp4-{}_jpg.rf.9f8e", "C7_mp4-{}_jpg.rf.1a2b"], {"C62_mp4", "C7_mp4"}),
+        (["polyp_{}", "normal_{}"], {None}),
+        (["site1_{}"], {None}),
+    ],
+)
+def test_loose_pictures_are_frames_only_if_their_names_tell_cases_apart(tmp_path, patterns, videos):
+    labelled(tmp_path, *(pattern.format(f"{n:04d}") for pattern in patterns for n in range(3)))
+    assert {example.video for example in read_set([tmp_path], Rules()).examples} == videos
+
+
 def test_names_match_as_people_write_them(tmp_path):
     decomposed = unicodedata.normalize("NFD", "rénal")
     touch(tmp_path, "Images/A.JPG", "Images/rénal.png", "Images/._A.JPG", "Images/Thumbs.db")
