@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import isfinite
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR
 
+from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.deployed import Deployed, is_head, resized
 from scopeline_models.training.recipe import STUDY_LAST_RATE, Recipe
 
@@ -63,6 +65,8 @@ class Learner(LightningModule):
 
     def on_train_epoch_end(self) -> None:
         means = {name: torch.cat(values).mean().item() for name, values in self._seen.items()}
+        if not isfinite(means["train_loss"]):
+            raise ScopelineError("The training has diverged; lower --learning-rate.")
         rate = self.trainer.optimizers[0].param_groups[0]["lr"]
         self.curves.append({"epoch": self.current_epoch + 1, "learning_rate": rate, **means})
         self._seen.clear()

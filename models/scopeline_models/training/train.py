@@ -11,6 +11,7 @@ from lightning import seed_everything
 
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.splits import Split
+from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 from scopeline_models.training.crops import Crops, prepare_crops
 from scopeline_models.training.estimate import check_space, estimate_seconds, in_words
@@ -33,8 +34,10 @@ def train(
     check_hardware(job.hardware, job.recipe)
     reuse_freed_memory()
     start = Start.of(job.recipe)
-    with _work_folder(job, dry_run=dry_run) as work:
+    with _work_folder(job, dry_run=dry_run) as work, _within_gpu_memory():
         trainer = _Trainer(job, start, work, progress)
+        if not dry_run and not any(work.glob("*/*.ckpt")):
+            start.model(job.labels.classes)  # A download that fails must not wait for the pictures.
         plan = trainer.plan(say)
         if dry_run:
             return []
@@ -60,6 +63,14 @@ def _work_folder(job: Job, *, dry_run: bool) -> Iterator[Path]:
     finally:
         if job.hardware.rank == 0 and (finished or not any(work.glob("*/*.ckpt"))):
             shutil.rmtree(work, ignore_errors=True)
+
+
+@contextmanager
+def _within_gpu_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise ScopelineError("The GPU's memory is full; lower --batch or --side.") from None
 
 
 class _Trainer:

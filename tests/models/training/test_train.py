@@ -165,6 +165,7 @@ import scopeline.cli.main, scopeline.workflows.training
         ({"classes": ("tumour", "Tumour")}, "must differ"),
         ({"classes": ("tumour",)}, "give --class once for each"),
         ({"classes": (*CLASSES, "stone")}, "No training mask shows 'stone'"),
+        ({"learning_rate": 9e5, "epochs": 1}, "has diverged"),
         ({"side": 100}, "multiple of 32"),
         ({"start": "nowhere"}, "not a model bundle"),
     ],
