@@ -10,6 +10,7 @@ import torch
 from lightning import seed_everything
 
 from scopeline_models.datasets.choices import Part
+from scopeline_models.datasets.names import counted
 from scopeline_models.datasets.splits import Split
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
@@ -93,7 +94,7 @@ class _Trainer:
             say(
                 f"A {start.architecture.name} at {start.side} px from {start.in_words}, on the "
                 f"{'GPU' if torch.cuda.is_available() else 'CPU'}: about {in_words(seconds)} for "
-                f"{job.recipe.epochs} epochs{f' in each of {runs} folds' * (runs > 1)}."
+                f"{counted(job.recipe.epochs, 'epoch')}{f' in each of {runs} folds' * (runs > 1)}."
             )
         reuse = job.hardware.local_rank > 0
         plan = make_plan(

@@ -21,6 +21,8 @@ _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7)
 _GATES = (0.0, -1.0, 1.0, -2.0, 2.0, 3.0, -4.0)
 # Outlining ten more lesion-free frames in a hundred costs as much as 0.05 of Dice.
 _FALSE_ALARM_COST = 0.5
+# Mistaking one class for another costs less, or lesions in doubt would be outlined as neither.
+_MISTAKEN_CLASS_COST = 0.25
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,17 @@ def tune(model: Deployed, crops: Crops, progress: Progress, *, plain: bool) -> l
     min_area = 0.0 if plain else MIN_AREA
     scores, counts = _trials(model, crops, gates, thresholds, min_area, progress)
     points, weights = [], crops.weights
+    costs = np.where(crops.present.any(1), _MISTAKEN_CLASS_COST, _FALSE_ALARM_COST)
     for index, (present, labelled) in enumerate(
         zip(crops.present.T, crops.labelled.T, strict=True)
     ):
         absent, score = labelled & ~present, scores[index]
         merit = np.zeros(score.shape[:2])
         # With no lesion to find, the best setting would be the one that never outlines.
-        for group, worth in ((present, 1.0), (absent, _FALSE_ALARM_COST * present.any())):
-            if group.any():
-                merit += worth * np.average(score[..., group], 2, weights[group])
+        if present.any():
+            merit += np.average(score[..., present], 2, weights[present])
+        if present.any() and absent.any():
+            merit -= np.average(((1 - score) * costs)[..., absent], 2, weights[absent])
         gate, cut = np.unravel_index(merit.argmax(), merit.shape)
         slope, offset = (1.0, 0.0) if plain else platt_scaling(counts[index][gate])
         model.gates[index], model.slopes[index], model.offsets[index] = gates[gate], slope, offset
