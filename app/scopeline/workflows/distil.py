@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
-import numpy as np
-
 from scopeline.cases.case import CASE_FILE
 from scopeline.reports.evaluation import score_line
 from scopeline.workflows.evaluate import evaluate
@@ -20,7 +18,7 @@ from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.labelled import LabelledSet, pictures_in
 from scopeline_models.datasets.names import counted
 from scopeline_models.datasets.saved_split import veiled
-from scopeline_models.datasets.splits import Splitting
+from scopeline_models.datasets.splits import Splitting, evenly
 from scopeline_models.datasets.summary import size_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import spare_cores
@@ -107,9 +105,8 @@ def _pictures(
     stills = pictures_in([path for path in inputs if path.is_dir() and _holds_frames(path)])
     videos = recordings(inputs)
     _check_enough(len({still.group for still in stills}) + len(videos))
-    allowed = min(len(stills), budget // 2 if videos else budget)
-    pictures = [stills[index] for index in np.linspace(0, len(stills) - 1, allowed).astype(int)]
-    sampling = Sampling(budget=budget - allowed, skip_duplicates=True, skip_blank=True)
+    pictures = evenly(stills, budget // 2 if videos else budget)
+    sampling = Sampling(budget=budget - len(pictures), skip_duplicates=True, skip_blank=True)
     for result in extract(videos, folder, sampling, force=True, progress=progress):
         if result.failure:
             raise ScopelineError(result.failure)

@@ -15,6 +15,7 @@ from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.saved_split import file_digest
+from scopeline_models.datasets.splits import evenly
 from scopeline_models.datasets.summary import set_lines
 from scopeline_models.errors import ScopelineError
 from scopeline_models.evaluation.agreement import agreement
@@ -141,7 +142,7 @@ def _results(
     labels: LabelledSet,
     names: list[str],
 ) -> list[ModelResult]:
-    timed = examples[:: max(len(examples) // _TIMED_PICTURES, 1)][:_TIMED_PICTURES]
+    timed = evenly(examples, _TIMED_PICTURES)
     measured = speeds([e.segmenters[0] for e, _ in tallies], [read_image(e.image) for e in timed])
     firsts: dict[str, Tally] = {}
     results = []

@@ -19,8 +19,8 @@ from scopeline.workflows.review import Opening, open_case
 from scopeline.workflows.sampling import Sampling, sampled
 from scopeline_calibration.arrays import Picture
 from scopeline_models.datasets.choices import Scope
-from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.labelled import LabelledSet
+from scopeline_models.datasets.splits import evenly
 from scopeline_models.errors import ScopelineError
 from scopeline_models.importing.foreign import Foreign
 from scopeline_models.networks.architecture import Preprocess
@@ -52,7 +52,7 @@ def import_scored(
     say: Say,
 ) -> Preprocess:
     drawn = [example for example in labels.examples if example.truth]
-    few = replace(labels, examples=_spread(drawn or labels.examples, _SCORED_PICTURES))
+    few = replace(labels, examples=evenly(drawn or labels.examples, _SCORED_PICTURES))
     with _drafts(model, choices, out, progress) as drafts:
         evaluation = evaluate(few, [*map(str, drafts.values())], scope=Scope.ALL, progress=progress)
         scores = {}
@@ -109,12 +109,6 @@ def _drafts(
             progress("Converting", done, len(choices))
             drafts[choice] = model.write(Path(scratch, choice), choice, out).folder
         yield drafts
-
-
-def _spread(examples: list[Example], count: int) -> list[Example]:
-    return [
-        examples[n] for n in np.linspace(0, len(examples) - 1, min(count, len(examples)), dtype=int)
-    ]
 
 
 def _titled(title: str, panels: list[Picture]) -> list[Picture]:

@@ -97,7 +97,7 @@ class SavedSplit(Stored):
     def _index(self) -> SignatureIndex[Part]:
         index: SignatureIndex[Part] = SignatureIndex()
         for mark, part in self.learnt_from:
-            index.add(int(mark.partition(" ")[2], 16), part)
+            index.add(signature_in(mark), part)
         return index
 
 
@@ -107,6 +107,10 @@ def file_digest(path: Path) -> str:
 
 def mark_of(path: Path, signature: int) -> str:
     return f"{file_digest(path)} {signature:064x}"
+
+
+def signature_in(mark: str) -> int:
+    return int(mark.partition(" ")[2], 16)
 
 
 def veiled(video: str) -> str:

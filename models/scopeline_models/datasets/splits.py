@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from scopeline_models.datasets.names import counted, some_of
 from scopeline_models.datasets.signatures import SignatureIndex
 from scopeline_models.errors import ScopelineError
 
+T = TypeVar("T")
 Split = dict[Part, list[int]]
 _SAME_VIDEO_COPIES = 3
 
@@ -130,6 +132,11 @@ def without_leaks(
             f"The split that you gave has training pictures of {some_of(sorted(both))} too."
         )
     return split, remarks
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """Up to `most` of them, spread from the first to the last."""
+    return [items[n] for n in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
 
 
 def _mixed(

@@ -9,6 +9,7 @@ from time import perf_counter
 import torch
 
 from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.splits import evenly
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import in_parallel
 from scopeline_models.training.crops import crop_of
@@ -32,7 +33,7 @@ def estimate_seconds(
     runs: int,
 ) -> float:
     """`shares` are those of `examples` in training and in validation."""
-    samples, began = examples[:: max(len(examples) // _SAMPLES, 1)], perf_counter()
+    samples, began = evenly(examples, _SAMPLES), perf_counter()
     for _ in in_parallel(partial(crop_of, side=start.side), samples):
         pass
     preparing = (perf_counter() - began) / len(samples)

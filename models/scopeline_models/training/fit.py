@@ -9,12 +9,12 @@ import warnings
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch.utils.data import DataLoader
 
+from scopeline_models.datasets.splits import evenly
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.deployed import Deployed
 from scopeline_models.progress import Progress
@@ -81,11 +81,11 @@ def fit(
             persistent_workers=on_gpu,
             pin_memory=on_gpu,
         )
-        watched = np.linspace(0, len(validation) - 1, min(len(validation), WATCHED_PICTURES))
+        watched = evenly(range(len(validation)), WATCHED_PICTURES)
         trainer.fit(
             learner,
             loader,
-            DataLoader(AsTheyAre(validation), batch, sampler=watched.astype(int).tolist()),
+            DataLoader(AsTheyAre(validation), batch, sampler=watched),
             ckpt_path=checkpoint if checkpoint.exists() else None,
             weights_only=True,
         )

@@ -13,7 +13,7 @@ from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.names import counted, some_of
-from scopeline_models.datasets.saved_split import mark_of
+from scopeline_models.datasets.saved_split import mark_of, signature_in
 from scopeline_models.datasets.signatures import signature
 from scopeline_models.datasets.splits import Split, Splitting, deal, without_leaks
 from scopeline_models.errors import ScopelineError
@@ -56,7 +56,7 @@ def make_plan(
     marked = [(e, m) for e, m in zip(reserved, in_parallel(_mark, reserved), strict=True) if m]
     examples = crops.examples + [example for example, _ in marked]
     marks = crops.marks + [mark for _, mark in marked]
-    signatures = [int(mark.partition(" ")[2], 16) for mark in marks]
+    signatures = list(map(signature_in, marks))
     splits = []
     for fold, dealt in enumerate(
         deal(crops.examples, crops.present, how, has_test=bool(marked)), 1
