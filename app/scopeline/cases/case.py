@@ -13,6 +13,7 @@ from scopeline.video.address import file_address
 from scopeline.video.stills import SEQUENCE_FPS
 from scopeline.video.tape import Part, Tape
 from scopeline_models.errors import ScopelineError
+from scopeline_models.overwriting import is_vacant
 from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.stored import Record, Stored
 
@@ -60,7 +61,7 @@ class Case:
 
     @classmethod
     def new(cls, folder: Path, source: str, model: ModelIdentity | None) -> "Case":
-        if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        if not is_vacant(folder):
             raise ScopelineError(
                 f"{folder} is not empty, and a case is never overwritten; name a new folder."
             )

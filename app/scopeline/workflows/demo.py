@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from scopeline.overlay.mode import Mode
 from scopeline_models.errors import ScopelineError
+from scopeline_models.overwriting import check_overwrite
 from scopeline_models.progress import Progress
 
 DEMO_CLIP = Path(__file__).parents[1] / "phantom" / "phantom.mp4"
@@ -31,8 +32,7 @@ def write_demo(
 
     if out.suffix.lower() != ".mp4" or out.is_dir():
         raise ScopelineError(f"The demo is written as MP4, not as {out}; give a name ending .mp4.")
-    if out.exists() and not force:
-        raise ScopelineError(f"{out} exists; choose another --out, or pass --force.")
+    check_overwrite(out, force=force)
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".scopeline-", dir=out.parent) as folder:
         summary = segment_to_folder(

@@ -23,6 +23,7 @@ from scopeline_models.evaluation.entrant import Entrant
 from scopeline_models.evaluation.results import ModelResult, Results
 from scopeline_models.evaluation.scoring import Tally, targets
 from scopeline_models.evaluation.speed import speeds
+from scopeline_models.overwriting import check_is_no_file, check_overwrite
 from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.segmentation import Segmentation
@@ -76,11 +77,9 @@ def evaluate(
 
 
 def check_destination(out: Path, *, force: bool) -> None:
-    if out.exists() and not out.is_dir():
-        raise ScopelineError(f"{out} is a file; give a folder as --out.")
+    check_is_no_file(out)
     for path in (out / RESULTS_FILE, out / REPORT_FILE):
-        if path.exists() and not force:
-            raise ScopelineError(f"{path} exists; choose another --out, or pass --force.")
+        check_overwrite(path, force=force)
 
 
 def write_evaluation(evaluation: Evaluation, out: Path) -> None:

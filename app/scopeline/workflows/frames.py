@@ -19,6 +19,7 @@ from scopeline_calibration.arrays import Picture
 from scopeline_models.datasets.case_table import case_key
 from scopeline_models.datasets.names import case_in, frame_name
 from scopeline_models.errors import ScopelineError
+from scopeline_models.overwriting import check_is_no_file
 from scopeline_models.progress import Progress
 
 # Full colour resolution, since the border of a lesion is often a matter of colour alone.
@@ -71,8 +72,7 @@ def extract(
     progress: Progress,
 ) -> Iterator[Extraction]:
     """A bad video does not stop the rest."""
-    if out.exists() and not out.is_dir():
-        raise ScopelineError(f"{out} is a file; give a folder as --out.")
+    check_is_no_file(out)
     taken = {case_key(path.name): path for path in out.glob("*") if any(path.glob("*"))}
     if not force and (clash := next((taken[k] for k in map(case_key, cases) if k in taken), None)):
         raise ScopelineError(f"{clash} exists; give this video another --case, or pass --force.")

@@ -24,6 +24,7 @@ from scopeline_models.datasets.splits import evenly
 from scopeline_models.errors import ScopelineError
 from scopeline_models.importing.foreign import Foreign
 from scopeline_models.networks.architecture import Preprocess
+from scopeline_models.overwriting import check_overwrite
 from scopeline_models.parallel import spare_cores
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.segmenter import Segmenter
@@ -76,8 +77,7 @@ def show_choices(
 ) -> Path:
     """Write a sheet beside the bundle's place: the clip's frames, then a row for each choice."""
     sheet = out.folder.resolve().with_name(f"{out.name}-preprocessing.png")
-    if sheet.exists() and not out.force:
-        raise ScopelineError(f"{sheet} exists; choose another --out, or pass --force.")
+    check_overwrite(sheet, force=out.force)
     case, sampling = open_case([clip], Opening()), Sampling(skip_blank=True)
     with case.video() as video:
         times = sampling.times(video)

@@ -16,6 +16,7 @@ from scopeline.workflows.inputs import Input, Video
 from scopeline.workflows.segment import SegmentedFrame
 from scopeline_calibration.arrays import Picture
 from scopeline_models.errors import ScopelineError
+from scopeline_models.overwriting import check_is_no_file
 
 KINDS = ("masks", "overlay", "table")
 _PNG_HEADER_BYTES = 33
@@ -38,8 +39,7 @@ class Destination:
         """Refuse before any work, so that a refusal leaves everything as it was."""
         if not self.kinds or not set(self.kinds) <= set(KINDS):
             raise ScopelineError(f"Choose what to write from {', '.join(KINDS)}.")
-        if self.folder.exists() and not self.folder.is_dir():
-            raise ScopelineError(f"{self.folder} is a file; give a folder as --out.")
+        check_is_no_file(self.folder)
         claims = [claim for item in inputs for claim in self._claims(item)]
         sources = {source.resolve() for _, source in claims}
         claimed: dict[str, Path] = {}

@@ -29,6 +29,7 @@ from scopeline_models.datasets.names import case_in, folded
 from scopeline_models.datasets.saved_split import SavedSplit
 from scopeline_models.errors import ScopelineError
 from scopeline_models.evaluation.usefulness import LOOK_SIZE, doubt, look, most_useful
+from scopeline_models.overwriting import check_overwrite, is_vacant
 from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.segmenter import Segmenter
@@ -36,13 +37,12 @@ from scopeline_models.runtime.segmenter import Segmenter
 
 def check_destination(out: Path, *, force: bool) -> None:
     """Beside older corrections, new pictures would pass for corrected ones."""
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+    if is_vacant(out):
         return
     own = {out / COCO_FILE, out / CVAT_FILE}
     if set(files_below(out, EXPORT_SUFFIXES)) != own:
         raise ScopelineError(f"{out} holds corrections or other files; name a new folder.")
-    if not force:
-        raise ScopelineError(f"{out} exists; choose another --out, or pass --force.")
+    check_overwrite(out, force=force)
 
 
 def prelabel(

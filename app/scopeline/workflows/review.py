@@ -7,6 +7,7 @@ from pathlib import Path
 from scopeline.cases.case import CASE_FILE, Case, is_case
 from scopeline_models.datasets.images import natural_order
 from scopeline_models.errors import ScopelineError
+from scopeline_models.overwriting import check_overwrite
 from scopeline_models.runtime.bundle import STARTER
 from scopeline_models.runtime.ensemble import Models
 
@@ -62,5 +63,4 @@ def check_output(case: Case, out: Path, *, force: bool) -> None:
         raise ScopelineError(f"{out} is a folder; give a file's name as --out.")
     if out.exists() and any(map(out.samefile, filter(Path.exists, case.linked_videos()))):
         raise ScopelineError(f"{out} is the case's own video; choose another --out.")
-    if out.exists() and not force:
-        raise ScopelineError(f"{out} exists; choose another --out, or pass --force.")
+    check_overwrite(out, force=force)

@@ -13,6 +13,7 @@ from scopeline_calibration.arrays import Size
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.names import case_in, folded, series_in
 
+HALF = 127  # Above this, a plane of the truth shows its class.
 _SHORTEST_SERIES = 3
 
 

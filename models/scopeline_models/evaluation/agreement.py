@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.example import HALF, Example
 from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.names import folded
@@ -52,7 +52,7 @@ def _pairs(first: Sequence[Example], second: Sequence[Example]) -> list[tuple[Ex
 
 def _compared(pair: tuple[Example, Example]) -> list[Confusion]:
     height, width = read_image(pair[0].image).shape[:2]
-    one, other = (example.planes((width, height)) > 127 for example in pair)
+    one, other = (example.planes((width, height)) > HALF for example in pair)
     return list(map(Confusion.of, one, other))
 
 

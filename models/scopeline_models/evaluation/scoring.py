@@ -8,7 +8,7 @@ import numpy as np
 
 from scopeline_calibration.arrays import Plane
 from scopeline_models.datasets.case_table import CaseTable
-from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.example import HALF, Example
 from scopeline_models.datasets.names import label_key
 from scopeline_models.datasets.rules import DEFAULT_CLASS
 from scopeline_models.evaluation.curves import Curves
@@ -37,7 +37,7 @@ class Target:
         return (all if self.strict else any)(example.labelled[index] for index in self.labels)
 
     def truth(self, planes: Plane) -> Plane:
-        return planes[list(self.labels)].max(0) > 127
+        return planes[list(self.labels)].max(0) > HALF
 
 
 def targets(labels: Sequence[str], outputs: Sequence[str], *, merged: bool) -> list[Target]:

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from scopeline_calibration.arrays import Picture, Plane
-from scopeline_models.training.crops import HALF, Planes
+from scopeline_models.datasets.example import HALF
+from scopeline_models.training.crops import Planes
 
 Rng = np.random.Generator
 _LUMA = np.array([0.299, 0.587, 0.114])

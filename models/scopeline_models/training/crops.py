@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import find_field
-from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.example import HALF, Example
 from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.saved_split import mark_of
 from scopeline_models.datasets.signatures import signature
@@ -23,7 +23,6 @@ from scopeline_models.progress import Progress
 from scopeline_models.runtime.prepare import prepare
 
 Planes = NDArray[np.uint8]
-HALF = 127
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from scopeline_calibration.arrays import Size
 from scopeline_models.datasets.names import label_key, precedence
 from scopeline_models.datasets.saved_split import SPLIT_FILE
 from scopeline_models.errors import ScopelineError
+from scopeline_models.overwriting import check_overwrite, is_vacant
 from scopeline_models.runtime import manifest as described
 from scopeline_models.runtime.bundle import (
     MANIFEST_FILE,
@@ -52,11 +53,10 @@ class Destination:
                 f"The caution must fit on screen; use {described.LONGEST_CAUTION} characters."
             )
         out = self.folder
-        if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        if not is_vacant(out):
             if not ((out / MANIFEST_FILE).is_file() or folds_in(self.folder)):
                 raise ScopelineError(f"{out} exists and is not a bundle; choose another --out.")
-            if not self.force:
-                raise ScopelineError(f"{out} exists; choose another --out, or pass --force.")
+            check_overwrite(out, force=self.force)
 
     def publish(self, staged: Path) -> None:
         """What an older model leaves behind would pass for this one's."""

@@ -11,7 +11,6 @@ from lightning import seed_everything
 
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.names import counted
-from scopeline_models.datasets.splits import Split
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 from scopeline_models.training.crops import Crops, prepare_crops
@@ -37,19 +36,23 @@ def train(
     start = Start.of(job.recipe)
     with _work_folder(job, dry_run=dry_run) as work, _within_gpu_memory():
         trainer = _Trainer(job, start, work, progress)
-        if not dry_run and not any(work.glob("*/*.ckpt")):
+        if not dry_run and not _can_resume(work):
             start.model(job.labels.classes)  # A download that fails must not wait for the pictures.
         plan = trainer.plan(say)
         if dry_run:
             return []
         folds = [f"fold{n}" if job.splitting.folds else "" for n in range(1, len(plan.splits) + 1)]
-        for fold, split in zip(folds, plan.splits, strict=True):
-            for name, point in trainer.run(plan, split, fold):
+        for number, fold in enumerate(folds):
+            for name, point in trainer.run(plan, number, fold):
                 say(f"{fold and f'{fold}: '}{name} on validation: {point.summary}")
         if job.hardware.rank:
             return []
         job.out.publish(trainer.staged)
     return [job.out.folder / fold for fold in folds]
+
+
+def _can_resume(work: Path) -> bool:
+    return any(work.glob("*/*.ckpt"))
 
 
 @contextmanager
@@ -62,7 +65,7 @@ def _work_folder(job: Job, *, dry_run: bool) -> Iterator[Path]:
         yield work
         finished = True
     finally:
-        if job.hardware.rank == 0 and (finished or not any(work.glob("*/*.ckpt"))):
+        if job.hardware.rank == 0 and (finished or not _can_resume(work)):
             shutil.rmtree(work, ignore_errors=True)
 
 
@@ -77,7 +80,7 @@ def _within_gpu_memory() -> Iterator[None]:
 class _Trainer:
     def __init__(self, job: Job, start: Start, work: Path, progress: Progress) -> None:
         self._job, self._start, self._work, self._progress = job, start, work, progress
-        self._validation: dict[str, Crops] = {}
+        self._validations: list[Crops] = []
         self.staged = work / "bundle"
 
     def plan(self, say: Say) -> Plan:
@@ -102,16 +105,17 @@ class _Trainer:
         )
         # All before the first run, which is when Lightning starts the processes that reuse them.
         for number, split in enumerate(plan.splits):
-            crops = plan.crops.subset(split[Part.VAL])
-            self._validation[crops.digest] = prepare_crops(
-                crops.examples, start.side, self._file(f"val{number}"), self._progress, reuse=reuse
+            examples = [plan.examples[index] for index in split[Part.VAL]]
+            file = self._file(f"val{number}")
+            self._validations.append(
+                prepare_crops(examples, start.side, file, self._progress, reuse=reuse)
             )
         return plan
 
-    def run(self, plan: Plan, split: Split, fold: str) -> list[tuple[str, OperatingPoint]]:
+    def run(self, plan: Plan, number: int, fold: str) -> list[tuple[str, OperatingPoint]]:
         job, classes = self._job, self._job.labels.classes
+        split, validation = plan.splits[number], self._validations[number]
         training = plan.crops.subset(split[Part.TRAIN])
-        validation = self._validation[plan.crops.subset(split[Part.VAL]).digest]
         checkpoint = self._work / (fold or "run") / f"{self._fingerprint(training)}.ckpt"
         checkpoint.parent.mkdir(exist_ok=True)
 

@@ -8,12 +8,13 @@ from math import exp, log
 import numpy as np
 import torch
 
+from scopeline_models.datasets.example import HALF
 from scopeline_models.evaluation.metrics import dice
 from scopeline_models.networks.deployed import Deployed, gated, resized
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.regions import without_specks
 from scopeline_models.training.calibration import logit_counts, platt_scaling
-from scopeline_models.training.crops import HALF, Crops
+from scopeline_models.training.crops import Crops
 
 MIN_AREA = 0.001
 # In order of preference, which settles ties.
