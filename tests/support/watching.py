@@ -3,6 +3,7 @@
 from time import perf_counter
 
 from scopeline.pipeline.live import LivePipeline
+from scopeline.pipeline.state import State
 from support.feeds import eventually
 
 
@@ -10,7 +11,7 @@ def look(pipeline):
     """One refresh, which also holds every test to the rules of the outline."""
     view = pipeline.view(now := perf_counter())
     pipeline.painted(view, now)
-    assert view.state.looking <= (view.result is not None)
+    assert view.state.looking <= (view.result is not None or view.state is State.VIEW_CHANGED)
     if view.result:
         assert view.result.stamp.generation == view.frame.stamp.generation
         if isinstance(pipeline, LivePipeline):

@@ -73,6 +73,10 @@ class Field:
         """255 inside the field and 0 outside, for `box` resized to `size`. Read-only."""
         return _box_mask(self, size)
 
+    def coverage(self, size: Size) -> Plane:
+        """Like `mask`, from 0 to 1. Its soft edge makes an outline along the rim a curve."""
+        return _coverage(self, size)
+
     def draw(self, view: Box, size: Size) -> Plane:
         """255 inside the field and 0 outside, for any `view` of the frame resized to `size`."""
         points = (self.outline - view[:2]) * np.divide(size, view.size) - 0.5
@@ -86,3 +90,9 @@ def _box_mask(field: Field, size: Size) -> Plane:
     mask = field.draw(field.box, size)
     mask.flags.writeable = False
     return mask
+
+
+@lru_cache(maxsize=4)
+def _coverage(field: Field, size: Size) -> Plane:
+    fine = field.draw(field.box, (2 * size[0], 2 * size[1]))
+    return cv2.resize(fine, size, interpolation=cv2.INTER_AREA) * np.float32(1 / 255)

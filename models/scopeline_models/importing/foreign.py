@@ -57,7 +57,7 @@ class Foreign:
             output_size = self._graph.wrap(file, preprocess, size, self._output, classes)
         else:
             model = Deployed(self._network, self._architecture, preprocess, len(self._classes))
-            export(model, size[0], folder)
+            output_size = export(model, size[0], folder)
         bundle = describe(
             folder,
             name=out.name,

@@ -8,9 +8,12 @@ from scopeline_models.networks.architecture import Architecture, Preprocess
 
 # So that mild doubt about presence does not hold the heatmap down.
 _GATE_STEEPNESS = 3
+# In grey levels: those of a clear view, and the contrast that noise alone has.
+_USUAL_BRIGHTNESS, _USUAL_CONTRAST, _NOISE = 150.0, 44.0, 8.0
+_MOST_BRIGHTENING = 2.5
 
 
-def normalise(frames: Tensor, preprocess: Preprocess) -> Tensor:
+def normalise(frames: Tensor, preprocess: Preprocess, *, levelled: bool = False) -> Tensor:
     """From uint8 RGB `(N, H, W, 3)` to a network's input."""
     mean, deviation = (
         torch.tensor(values, device=frames.device)[:, None, None]
@@ -18,14 +21,30 @@ def normalise(frames: Tensor, preprocess: Preprocess) -> Tensor:
     )
     # The cast comes first because TensorRT takes uint8 only at a graph's edge.
     planes = (frames.float().flip(3) if preprocess.is_bgr else frames.float()).permute(0, 3, 1, 2)
-    return (planes - mean) / deviation
+    return ((level(planes) if levelled else planes) - mean) / deviation
+
+
+def level(planes: Tensor) -> Tensor:
+    """Raises a dim or hazy picture to the usual brightness and contrast. Black stays black."""
+    samples = planes[..., 4::8, 4::8]
+    lit = (samples.amax(1, keepdim=True) > _NOISE).to(planes.dtype)
+    weights = lit / (lit.sum((2, 3), keepdim=True) + 1)
+    mean = (samples * weights).sum((2, 3), keepdim=True)
+    variance = ((samples - mean) ** 2 * weights).sum((1, 2, 3), keepdim=True) / 3
+    brightening = (_USUAL_BRIGHTNESS / (mean.amax(1, keepdim=True) + 1)).clamp(1, _MOST_BRIGHTENING)
+    gain = torch.maximum(brightening, _USUAL_CONTRAST / (variance + _NOISE**2).sqrt())
+    return (planes * gain + mean * (brightening - gain)).clamp(0, 255)
 
 
 def gated(pixels: Tensor, presence: Tensor | None, gates: Tensor) -> Tensor:
-    """No pixel's logit is above the one for its class being in the picture at all."""
+    """No pixel's logit is above the one for its class being in the picture at all.
+
+    The surest pixel counts towards that too, as the presence head overlooks small lesions.
+    """
     if presence is None:
         return pixels
-    return torch.minimum(pixels, _GATE_STEEPNESS * (presence - gates.reshape(-1, 1, 1)))
+    evidence = (presence + pixels.amax((2, 3), keepdim=True)) / 2
+    return torch.minimum(pixels, _GATE_STEEPNESS * (evidence - gates.reshape(-1, 1, 1)))
 
 
 def is_head(weight_name: str) -> bool:
@@ -39,16 +58,23 @@ def resized(logits: Tensor, size: torch.Size) -> Tensor:
 
 
 class Deployed(nn.Module):
-    """From uint8 RGB `(N, H, W, 3)` to probabilities `(N, classes, H, W)`.
+    """From uint8 RGB `(N, H, W, 3)` to probabilities `(N, classes, H, W)`, or half as fine.
 
     A class's probability is sigmoid(slope × gated logit + offset).
     """
 
     def __init__(
-        self, network: nn.Module, architecture: Architecture, preprocess: Preprocess, classes: int
+        self,
+        network: nn.Module,
+        architecture: Architecture,
+        preprocess: Preprocess,
+        classes: int,
+        *,
+        levelled: bool = False,
     ) -> None:
         super().__init__()
         self.network, self.architecture, self.preprocess = network, architecture, preprocess
+        self.levelled = levelled
         self.gates = nn.Buffer(torch.zeros(classes))
         self.slopes = nn.Buffer(torch.ones(classes))
         self.offsets = nn.Buffer(torch.zeros(classes))
@@ -59,10 +85,15 @@ class Deployed(nn.Module):
 
     def logits(self, frames: Tensor) -> tuple[Tensor, Tensor | None]:
         """Of the pixels, at the network's own stride, and of presence if it has such a head."""
-        output = self.network(normalise(frames, self.preprocess).to(self.gates.dtype))
+        pictures = normalise(frames, self.preprocess, levelled=self.levelled)
+        output = self.network(pictures.to(self.gates.dtype))
         return output if isinstance(output, tuple) else (output, None)
 
     def forward(self, frame: Tensor) -> Tensor:
         logits = gated(*self.logits(frame), self.gates)
         calibrated = self.slopes[:, None, None] * logits + self.offsets[:, None, None]
-        return resized(calibrated, frame.shape[1:3]).sigmoid()
+        # Twice the logits' own size draws a smooth outline, and all that follows is cheaper.
+        sides = zip(frame.shape[1:3], logits.shape[2:], strict=True)
+        return resized(
+            calibrated, torch.Size(min(whole, 2 * own) for whole, own in sides)
+        ).sigmoid()

@@ -1,5 +1,7 @@
 """The small U-Net: a MobileNetV4 encoder under a narrow depthwise decoder."""
 
+from typing import Self
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -41,6 +43,19 @@ class SmallUNet(nn.Module):
         self.pixel_head = nn.Conv2d(_DECODER_CHANNELS, classes, 1)
         self.presence_features = nn.Sequential(_pointwise(_STAGE_CHANNELS[-1], 128), nn.ReLU())
         self.presence_head = nn.Conv2d(2 * 128, classes, 1)
+        self._frozen: tuple[nn.Module, ...] = ()
+
+    def freeze_first_layers(self) -> None:
+        """For fine-tuning: they cost a quarter of a step, and learn nothing that helps."""
+        self._frozen = self.stem, self.stages[0]
+        for layer in self._frozen:
+            layer.requires_grad_(False).eval()
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self._frozen:
+            layer.eval()
+        return self
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         features = [self.stem(pictures)]

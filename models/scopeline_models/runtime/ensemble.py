@@ -72,11 +72,13 @@ class Ensemble:
             classes=classes,
         )
 
-    def run(self, picture: Picture, field: Field) -> NDArray[np.float32]:
+    def run(
+        self, picture: Picture, field: Field, pitch: float | None = None
+    ) -> NDArray[np.float32]:
         """Probabilities `(classes, height, width)` over the field's box."""
         pairs = zip(self.bundles, self._engines, strict=True)
         outputs = [
-            engine.run(prepare(picture, field, b.manifest.input_size)) for b, engine in pairs
+            engine.run(prepare(picture, field, b.manifest.input_size, pitch)) for b, engine in pairs
         ]
         if len(outputs) == 1:
             return outputs[0]

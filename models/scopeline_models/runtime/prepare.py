@@ -3,14 +3,20 @@
 import cv2
 
 from scopeline_calibration.arrays import Picture, Size
+from scopeline_calibration.fibres import without_honeycomb
 from scopeline_calibration.field import Field
 
 
-def prepare(picture: Picture, field: Field, size: Size) -> Picture:
-    """The field's box resized to `size`, as RGB, and black outside the field."""
+def prepare(picture: Picture, field: Field, size: Size, pitch: float | None = None) -> Picture:
+    """The field's box resized to `size`, as RGB, and black outside the field.
+
+    With the `pitch` of a fibre bundle, its honeycomb is removed.
+    """
     crop = picture[field.box.slices]
+    if pitch:
+        crop = without_honeycomb(crop, pitch)
     width, height = size
-    if max(field.box.size) > 1.25 * max(size):
+    if max(crop.shape[:2]) > 1.25 * max(size):
         # Close to area resampling of the whole crop, at an eighth of its cost.
         crop = cv2.resize(crop, (2 * width, 2 * height))
         resized = cv2.resize(crop, size, interpolation=cv2.INTER_AREA)

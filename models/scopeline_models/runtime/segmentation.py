@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import contourpy
 import cv2
@@ -10,12 +10,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Picture, Plane, Points, Size
-from scopeline_calibration.field import Field
+from scopeline_calibration.field import Box, Field
 from scopeline_calibration.view import Observation, Sight
 from scopeline_models.runtime.manifest import TissueClass
+from scopeline_models.runtime.motion import STILL, Motion, Scene, Similarity, in_pixels
 from scopeline_models.runtime.regions import without_specks
 
-_OUTLINE_TOLERANCE = 0.08  # in the model's pixels
+OLDEST_OUTLINE_S = 0.2
+# In the model's pixels.
+_OUTLINE_TOLERANCE = 0.05
+_HELD_MARGIN = 2
+
+
+class Held(NamedTuple):
+    """A region that the model last saw `age` seconds before this frame.
+
+    `tissue` is its class's index, and `box` is in the pixels of the probabilities.
+    """
+
+    tissue: int
+    box: Box
+    age: float
+
+    def lasts(self, later: float) -> bool:
+        return self.age + later < OLDEST_OUTLINE_S
+
+    def moved(self, matrix: Plane) -> "Held":
+        left, top, right, bottom = self.box
+        corners = np.array([(x, y, 1) for x in (left, right) for y in (top, bottom)]) @ matrix.T
+        edges = np.concatenate([np.floor(corners.min(0)), np.ceil(corners.max(0))])
+        return self._replace(box=Box(*edges.astype(int).tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +48,7 @@ class Segmentation:
 
     The model has `looked` only where `sight` is clear; not looking is not the same as finding
     nothing. `field` is None when there is no scope picture. `hidden` names classes switched off.
+    `fibre_pitch` is in the frame's pixels, where a honeycomb was removed for the model.
     """
 
     frame_size: Size
@@ -33,6 +58,9 @@ class Segmentation:
     sight: Sight = Sight.CLEAR
     frozen: bool = False
     hidden: frozenset[str] = frozenset()
+    held: tuple[Held, ...] = ()
+    fibre_pitch: float | None = None
+    scene: Scene | None = None
 
     @classmethod
     def without_model(cls, picture: Picture, observation: Observation) -> Self:
@@ -47,6 +75,41 @@ class Segmentation:
         """The same probabilities under other thresholds and switches."""
         same = (classes, hidden) == (self.classes, self.hidden)
         return self if same else replace(self, classes=classes, hidden=hidden)
+
+    def motion_to(self, picture: Picture) -> Similarity | None:
+        """How the outlined tissue has moved by a later frame; None if there was a cut between."""
+        if not (self.scene and self.field and self.found):
+            return STILL
+        motion = Motion(self.scene, Scene(picture, self.field))
+        pairs = zip(self.classes, self.regions, strict=True)
+        outlined = np.any([r > tissue.threshold for tissue, r in pairs if r is not None], 0)
+        return None if motion.cut else motion.similarity(outlined.view(np.uint8))
+
+    def carried(self, motion: Similarity, later: float) -> Self:
+        """As it is to be shown `later` seconds on: moved, and without what is held too long."""
+        held = tuple(region for region in self.held if region.lasts(later))
+        if self.field is None or (motion == STILL and held == self.held):
+            return self
+        planes = self.probabilities.copy()
+        for lapsed in set(self.held) - set(held):
+            planes[lapsed.tissue][lapsed.box.slices] = 0
+        size = planes.shape[2], planes.shape[1]
+        matrix = in_pixels(motion, size)
+        moved = np.array([cv2.warpAffine(plane, matrix, size) for plane in planes], np.float32)
+        np.minimum(moved, self.field.coverage(size), out=moved)
+        return replace(
+            self, probabilities=moved, held=tuple(h.moved(matrix) for h in held), scene=None
+        )
+
+    def is_held(self, index: int, curve: Points) -> bool:
+        """Whether this curve of a class's `outlines` is round a region that is only held."""
+        if self.field is None or not self.held:
+            return False
+        scale = np.divide(self.probabilities.shape[:0:-1], self.field.box.size)
+        points = (curve - self.field.box[:2]) * scale
+        low, high = points.min(0) + _HELD_MARGIN, points.max(0) - _HELD_MARGIN
+        boxes = (held.box for held in self.held if held.tissue == index)
+        return any((low >= box[:2]).all() and (high <= box[2:]).all() for box in boxes)
 
     @cached_property
     def found(self) -> tuple[str, ...]:

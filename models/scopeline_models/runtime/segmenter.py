@@ -1,25 +1,29 @@
 """The one path from a frame to its segmentation, live or offline."""
 
 from copy import copy
-from functools import lru_cache
+from dataclasses import replace
 from typing import Self
 
-import cv2
 import numpy as np
 
-from scopeline_calibration.arrays import Picture, Plane, Size
-from scopeline_calibration.field import Field
+from scopeline_calibration.arrays import Picture
+from scopeline_calibration.fibres import FibreWatch, fibre_pitch
 from scopeline_calibration.view import Observation, Observer, Sight, observe_still
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import STARTER
 from scopeline_models.runtime.ensemble import Ensemble, Models, load_bundles
 from scopeline_models.runtime.manifest import ModelIdentity
+from scopeline_models.runtime.memory import Memory
+from scopeline_models.runtime.motion import Scene
 from scopeline_models.runtime.segmentation import Segmentation
 
 
 class Segmenter:
-    """Segments BGR or BGRA pictures with one or more models, from one thread at a time."""
+    """Segments BGR or BGRA pictures with one or more models, from one thread at a time.
+
+    Without `memory`, each frame of a video is outlined as if no other had come before it.
+    """
 
     def __init__(
         self,
@@ -27,13 +31,15 @@ class Segmenter:
         *,
         threshold: float | None = None,
         threads: int | None = None,
+        memory: bool = True,
     ) -> None:
         if threshold is not None and not 0 < threshold < 1:
             raise ScopelineError(f"A threshold must lie between 0 and 1, not {threshold}.")
         self.threads = threads or spare_cores(kept=1)
         self.engine = Ensemble(load_bundles(model), threads=self.threads)
         self.classes = tuple(c.at(threshold) if threshold else c for c in self.engine.classes)
-        self._observer = Observer()
+        self._remembers = memory
+        self.restart()
 
     @property
     def provider(self) -> str:
@@ -45,15 +51,34 @@ class Segmenter:
 
     def still(self, picture: Picture) -> Segmentation:
         """Segment a picture that has nothing to do with the ones before it."""
-        return self._segment(picture, observe_still(_checked(picture)))
+        seen = observe_still(_checked(picture))
+        return self._segment(
+            picture, seen, fibre_pitch(picture, seen.field) if seen.field else None
+        )
 
     def frame(self, picture: Picture, time: float) -> Segmentation:
         """Segment the next frame of a video, `time` seconds in."""
-        return self._segment(picture, self._observer.update(_checked(picture), time))
+        seen = self._observer.update(_checked(picture), time)
+        pitch = self._fibres.update(picture, seen.field, time) if seen.field else None
+        own = self._segment(picture, seen, pitch)
+        if seen.field is None or not own.looked:
+            self.forget_outlines()
+            return own
+        own = replace(own, scene=(scene := Scene(picture, seen.field)))
+        if not self._remembers:
+            return own
+        steadied, held = self._memory.update(own.probabilities, self.classes, scene, time)
+        steadied = np.minimum(steadied, seen.field.coverage(self.engine.size))
+        return replace(own, probabilities=steadied, held=held)
+
+    def forget_outlines(self) -> None:
+        """The next frame's outline will owe nothing to earlier ones."""
+        self._memory = Memory()
 
     def restart(self) -> None:
         """Forget earlier frames, before another video."""
-        self._observer = Observer()
+        self._observer, self._fibres = Observer(), FibreWatch()
+        self.forget_outlines()
 
     def renewed(self) -> Self:
         """The same model on an engine of its own, for another thread. Any thread may call."""
@@ -62,21 +87,22 @@ class Segmenter:
         twin.restart()
         return twin
 
-    def _segment(self, picture: Picture, seen: Observation) -> Segmentation:
+    def _segment(self, picture: Picture, seen: Observation, pitch: float | None) -> Segmentation:
         if seen.field is None or seen.sight is not Sight.CLEAR:
             probabilities = np.zeros((len(self.classes), *self.engine.size[::-1]), np.float32)
         else:
-            probabilities = self.engine.run(picture, seen.field)
-            probabilities *= _coverage(seen.field, self.engine.size)
+            probabilities = self.engine.run(picture, seen.field, pitch)
+            probabilities *= seen.field.coverage(self.engine.size)
         size = picture.shape[1], picture.shape[0]
-        return Segmentation(size, seen.field, probabilities, self.classes, seen.sight, seen.frozen)
-
-
-@lru_cache(maxsize=2)
-def _coverage(field: Field, size: Size) -> Plane:
-    # Soft-edged, so that an outline along the rim is a curve and not a staircase.
-    fine = field.draw(field.box, (2 * size[0], 2 * size[1]))
-    return cv2.resize(fine, size, interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
+        return Segmentation(
+            size,
+            seen.field,
+            probabilities,
+            self.classes,
+            seen.sight,
+            seen.frozen,
+            fibre_pitch=pitch,
+        )
 
 
 def _checked(picture: object) -> Picture:

@@ -9,16 +9,22 @@ from scopeline_models.training.crops import Planes
 
 Rng = np.random.Generator
 _LUMA = np.array([0.299, 0.587, 0.114])
+_CLOSE_UP_SHARE, _DISTANT_SHARE = 0.14, 0.15
 
 
 def augment(picture: Picture, planes: Planes, side: int, rng: Rng) -> tuple[Picture, Planes]:
     """A square RGB crop and its truth, moved, relit and resized to `side`."""
-    close_up = rng.random() < 0.16
-    warp = _close_up(_lesions(planes), side, rng) if close_up else _whole(len(picture), side, rng)
+    framing = rng.random()
+    if close_up := framing < _CLOSE_UP_SHARE:
+        warp = _close_up(_lesions(planes), side, rng)
+    elif framing < _CLOSE_UP_SHARE + _DISTANT_SHARE:
+        picture, warp = cv2.blur(picture, (2, 2)), _distant(len(picture), side, rng)
+    else:
+        warp = _whole(len(picture), side, rng)
     picture, planes = _warped(picture, planes, warp, side)
     if rng.random() < 0.85:
         picture = _relight(picture, rng)
-    if rng.random() < 0.2:
+    if rng.random() < 0.1:
         picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.8))
     if close_up or rng.random() < 0.15:
         field = _random_field(side, rng)
@@ -81,6 +87,14 @@ def _whole(source_side: int, side: int, rng: Rng) -> Plane:
     return _warp(np.full(2, source_side / 2), target, degrees, zoom * side / source_side, rng)
 
 
+def _distant(source_side: int, side: int, rng: Rng) -> Plane:
+    """Labelled sets favour large, near lesions, and a network that sees only those expects them."""
+    zoom = np.exp(rng.uniform(-0.9, -0.2))
+    target = side * (0.5 + (1 - zoom) / 2 * rng.uniform(-1, 1, 2))
+    centre = np.full(2, source_side / 2)
+    return _warp(centre, target, rng.uniform(0, 360), zoom * side / source_side, rng)
+
+
 def _close_up(labels: Plane, side: int, rng: Rng) -> Plane:
     """Mostly beside the lesion, which makes lesion-free views of the very same patients."""
     half = round(len(labels) / 2 / rng.uniform(1.5, 2.2))
@@ -105,7 +119,7 @@ def _random_field(side: int, rng: Rng) -> Plane:
     field = np.zeros((side, side), np.uint8)
     if rng.random() < 0.5:
         return cv2.circle(
-            field, (side // 2, side // 2), round(side * rng.uniform(0.5, 0.6)), 255, -1
+            field, (side // 2, side // 2), round(side * rng.uniform(0.42, 0.6)), 255, -1
         )
     near = round(side * rng.uniform(0.1, 0.29))
     far = side - near

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Picture
+from scopeline_calibration.fibres import fibre_pitch
 from scopeline_calibration.field import find_field
 from scopeline_models.datasets.example import HALF, Example
 from scopeline_models.datasets.images import read_image
@@ -27,13 +28,17 @@ Planes = NDArray[np.uint8]
 
 @dataclass(frozen=True)
 class Crops:
-    """`places` are where the `examples` lie in `file`. `present` is `(examples, classes)`."""
+    """`places` are where the `examples` lie in `file`. `present` is `(examples, classes)`.
+
+    `areas` are the pixels that each example's lesions cover.
+    """
 
     file: Path
     side: int
     examples: list[Example]
     places: NDArray[np.intp]
     present: NDArray[np.bool_]
+    areas: NDArray[np.intp]
     marks: list[str]
     digest: str
 
@@ -50,9 +55,10 @@ class Crops:
 
     def subset(self, indices: Sequence[int]) -> "Crops":
         examples, marks = [self.examples[i] for i in indices], [self.marks[i] for i in indices]
-        places, present = self.places[list(indices)], self.present[list(indices)]
+        rows = list(indices)
+        places, present, areas = self.places[rows], self.present[rows], self.areas[rows]
         digest = hashlib.sha256(self.digest.encode() + places.tobytes()).hexdigest()
-        return Crops(self.file, self.side, examples, places, present, marks, digest)
+        return Crops(self.file, self.side, examples, places, present, areas, marks, digest)
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
@@ -85,7 +91,8 @@ def crop_of(example: Example, side: int) -> Crop | None:
         for plane, known in zip(planes, example.labelled, strict=True)
     ]
     mark = mark_of(example.image, signature(picture, field))
-    return Crop(prepare(picture, field, size), np.stack(small) & field.mask(size), mark)
+    prepared = prepare(picture, field, size, fibre_pitch(picture, field))
+    return Crop(prepared, np.stack(small) & field.mask(size), mark)
 
 
 def prepare_crops(
@@ -97,15 +104,15 @@ def prepare_crops(
         _write(examples, side, file, index, progress)
     with np.load(index) as stored:
         kept, present, marks = stored["kept"], stored["present"], stored["marks"].tolist()
-        digest = str(stored["digest"])
+        areas, digest = stored["areas"], str(stored["digest"])
     chosen = [examples[number] for number in kept]
-    return Crops(file, side, chosen, np.arange(len(kept)), present, marks, digest)
+    return Crops(file, side, chosen, np.arange(len(kept)), present, areas, marks, digest)
 
 
 def _write(
     examples: Sequence[Example], side: int, file: Path, index: Path, progress: Progress
 ) -> None:
-    kept, present, marks, digest = [], [], [], hashlib.sha256()
+    kept, present, areas, marks, digest = [], [], [], [], hashlib.sha256()
     with file.open("wb") as records:
         for number, crop in enumerate(in_parallel(partial(crop_of, side=side), examples)):
             if crop:
@@ -114,6 +121,7 @@ def _write(
                 digest.update(record + bytes(examples[number].labelled))
                 kept.append(number)
                 present.append((crop.planes.max((1, 2)) > HALF).tolist())
+                areas.append(np.count_nonzero(crop.planes.max(0) > HALF))
                 marks.append(crop.mark)
             progress("Preparing pictures", number + 1, len(examples))
     if not kept:
@@ -121,4 +129,4 @@ def _write(
             f"No scope picture was found in {examples[0].image} or any other picture; check that "
             "images/ and masks/ are not swapped."
         )
-    np.savez(index, kept=kept, present=present, marks=marks, digest=digest.hexdigest())
+    np.savez(index, kept=kept, present=present, areas=areas, marks=marks, digest=digest.hexdigest())

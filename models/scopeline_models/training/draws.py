@@ -9,6 +9,7 @@ from torch.utils.data import Dataset, Sampler
 
 from scopeline_calibration.arrays import Picture, Plane
 from scopeline_models.training.augment import augment, transplant
+from scopeline_models.training.conditions import in_conditions
 from scopeline_models.training.crops import Crops, Planes
 from scopeline_models.training.recipe import Recipe
 
@@ -45,7 +46,9 @@ class Draws(Dataset[Drawn]):
     def __init__(self, crops: Crops, recipe: Recipe, side: int) -> None:
         self._pictures, self._seed, self._side = AsTheyAre(crops), recipe.seed, side
         has_lesion, weights = crops.present.any(1), crops.weights
-        self._lesions = np.cumsum(weights * has_lesion)
+        # A lesion a tenth of the usual size is drawn 2.5 times as often.
+        sizes = np.clip(crops.areas / np.median(crops.areas[has_lesion]), 0.1, 3)
+        self._lesions = np.cumsum(weights * has_lesion * sizes**-0.4)
         self._lesion_free = np.cumsum(weights * ~has_lesion)
         natural_share = self._lesion_free[-1] / weights.sum()
         # A handful of lesion-free frames must not fill a fifth of every batch.
@@ -61,7 +64,7 @@ class Draws(Dataset[Drawn]):
                 labelled = labelled & donor_labelled
         else:
             picture, planes, labelled = self._pick(self._lesions, rng)
-        return *augment(picture, planes, self._side, rng), labelled
+        return *in_conditions(*augment(picture, planes, self._side, rng), rng), labelled
 
     def _pick(self, cumulative: Plane, rng: np.random.Generator) -> Drawn:
         return self._pictures[int(cumulative.searchsorted(rng.uniform(0, cumulative[-1]), "right"))]

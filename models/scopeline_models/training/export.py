@@ -11,7 +11,7 @@ import onnx
 import torch
 from safetensors.torch import save
 
-from scopeline_calibration.arrays import Picture
+from scopeline_calibration.arrays import Picture, Size
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.deployed import Deployed
 from scopeline_models.parallel import spare_cores
@@ -26,8 +26,8 @@ _ROUNDING_MARGIN = 8
 _OPSET = 18  # TensorRT 10 reads 9 to 20.
 
 
-def export(model: Deployed, side: int, folder: Path) -> None:
-    """Write the ONNX graph, and the weights for fine-tuning."""
+def export(model: Deployed, side: int, folder: Path) -> Size:
+    """Write the ONNX graph, and the weights for fine-tuning. Returns the size of its output."""
     model.cpu().eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
@@ -49,6 +49,8 @@ def export(model: Deployed, side: int, folder: Path) -> None:
     onnx.save(exported, folder / MODEL_FILE)
     weights = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
     (folder / WEIGHTS_FILE).write_bytes(save(weights, {"preprocess": str(model.preprocess)}))
+    height, width = (side.dim_value for side in parts.output[0].type.tensor_type.shape.dim[2:])
+    return width, height
 
 
 def check_export(model: Deployed, bundle: Bundle, pictures: Sequence[Picture]) -> float:

@@ -11,7 +11,8 @@ from typing import Literal
 
 import torch
 from lightning import Callback, Trainer
-from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.callbacks import ModelCheckpoint, WeightAveraging
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
 from scopeline_models.datasets.splits import evenly
@@ -26,6 +27,7 @@ from scopeline_models.training.recipe import Hardware, Recipe
 CURVES_FILE = "curves.csv"
 # The curves need no more; the thresholds are fitted on all of them.
 WATCHED_PICTURES = 128
+_AVERAGED_SHARE = 0.12  # The weights that are kept are an average over about this much of a run.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -40,14 +42,17 @@ def fit(
 ) -> None:
     """Train `model` in place. Each epoch writes `checkpoint`, and the curves beside it."""
     steps_an_epoch = recipe.steps_an_epoch(len(training))
-    learner = Learner(model, recipe, recipe.epochs * steps_an_epoch)
+    steps = recipe.epochs * steps_an_epoch
+    learner = Learner(model, recipe, steps)
     saver = ModelCheckpoint(
         checkpoint.parent,
         checkpoint.stem,
         enable_version_counter=False,
         save_on_train_epoch_end=True,
     )
-    reporter = _Reporter(learner, progress, recipe.epochs * steps_an_epoch, checkpoint.parent)
+    reporter = _Reporter(learner, progress, steps, checkpoint.parent)
+    decay = max(1 - 1 / (_AVERAGED_SHARE * steps), 0.0)
+    averaging = [] if recipe.plain else [WeightAveraging(multi_avg_fn=get_ema_multi_avg_fn(decay))]
     on_gpu, several = torch.cuda.is_available(), hardware.processes > 1
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     logging.getLogger("lightning.fabric").setLevel(logging.ERROR)
@@ -65,7 +70,7 @@ def fit(
             max_epochs=recipe.epochs,
             gradient_clip_val=None if recipe.plain else 3.0,
             num_sanity_val_steps=0,
-            callbacks=[saver, reporter],
+            callbacks=[*averaging, saver, reporter],
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,

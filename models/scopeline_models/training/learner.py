@@ -84,8 +84,11 @@ class Learner(LightningModule):
             rate = recipe.learning_rate * (recipe.head_haste if is_head(name) else 1)
             groups[rate, recipe.weight_decay * (recipe.plain or weight.ndim > 1)].append(weight)
         optimiser = torch.optim.AdamW(
-            {"params": weights, "lr": rate, "weight_decay": decay}
-            for (rate, decay), weights in groups.items()
+            (
+                {"params": weights, "lr": rate, "weight_decay": decay}
+                for (rate, decay), weights in groups.items()
+            ),
+            foreach=True,
         )
         schedule: LRScheduler
         if recipe.plain:

@@ -25,7 +25,7 @@ class Recipe:
     batch: int = 16
     learning_rate: float = 1.2e-3
     head_haste: float = 1.0  # The learning rate of the last layers, over that of the rest.
-    weight_decay: float = 0.02
+    weight_decay: float = 0.05
     plain: bool = False
     lesion_free_share: float = 0.22
     # A small set still needs enough steps an epoch for the default number of epochs to converge.

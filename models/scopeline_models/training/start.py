@@ -12,11 +12,12 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.architecture import SIDE_STEP, Architecture, Network, Preprocess
 from scopeline_models.networks.build import build_network
 from scopeline_models.networks.deployed import Deployed, is_head
+from scopeline_models.networks.small_unet import SmallUNet
 from scopeline_models.runtime.bundle import STARTER, Bundle, load_bundle
 from scopeline_models.training.export import WEIGHTS_FILE
 from scopeline_models.training.recipe import IMAGENET, RANDOM, Recipe
 
-_SIDE = 256
+_SIDE = 288
 _HEAD_HASTE = 20.0
 _USUAL_STARTS = {Network.SMALL: STARTER, Network.UNEXT: RANDOM}
 
@@ -28,6 +29,7 @@ class Start:
     architecture: Architecture
     preprocess: Preprocess
     side: int
+    plain: bool
 
     @classmethod
     def of(cls, recipe: Recipe) -> "Start":
@@ -41,7 +43,7 @@ class Start:
         elif name == IMAGENET and architecture.network is Network.UNEXT:
             raise ScopelineError("UNeXt has no pretrained encoder; leave out --start.")
         side = checked_side(recipe.side or side)
-        return cls(name, bundle, architecture, preprocess, side)
+        return cls(name, bundle, architecture, preprocess, side, recipe.plain)
 
     @property
     def in_words(self) -> str:
@@ -49,11 +51,10 @@ class Start:
             return f"the model '{self.bundle.manifest.name}'"
         return "an ImageNet-pretrained encoder" if self.name == IMAGENET else "random weights"
 
-    def adapted(self, recipe: Recipe) -> Recipe:
+    def adapted(self, recipe: Recipe, classes: Sequence[str]) -> Recipe:
         """Classes that start as copies of one must part quickly, or each outlines the others."""
-        return (
-            replace(recipe, head_haste=_HEAD_HASTE) if self.bundle and not recipe.plain else recipe
-        )
+        copies = self.bundle and len(classes) > 1 and not self.plain
+        return replace(recipe, head_haste=_HEAD_HASTE) if copies else recipe
 
     def model(self, classes: Sequence[str], *, weights: bool = True) -> Deployed:
         """Without `weights`, nothing is read or downloaded."""
@@ -70,8 +71,12 @@ class Start:
                     for name in network.state_dict()
                 }
             )
+        if self.bundle and not self.plain and isinstance(network, SmallUNet):
+            network.freeze_first_layers()
         network.to(memory_format=torch.channels_last)
-        return Deployed(network, self.architecture, self.preprocess, len(classes))
+        return Deployed(
+            network, self.architecture, self.preprocess, len(classes), levelled=not self.plain
+        )
 
 
 def checked_side(side: int) -> int:

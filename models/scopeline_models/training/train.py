@@ -124,7 +124,7 @@ class _Trainer:
 
         seed_everything(job.recipe.seed, verbose=False)
         model = self._start.model(classes, weights=not checkpoint.exists())
-        recipe = self._start.adapted(job.recipe)
+        recipe = self._start.adapted(job.recipe, classes)
         fit(model, training, validation, recipe, job.hardware, checkpoint, progress)
         if job.hardware.rank:
             return []

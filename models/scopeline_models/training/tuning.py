@@ -19,7 +19,7 @@ from scopeline_models.training.crops import Crops
 MIN_AREA = 0.001
 # In order of preference, which settles ties.
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7)
-_GATES = (0.0, -1.0, 1.0, -2.0, 2.0, 3.0, -4.0)
+_GATES = (1.0, 1.5, 0.5, 2.0, 0.0, 2.5, 3.0, -1.0, 4.0, -3.0)
 # Outlining ten more lesion-free frames in a hundred costs as much as 0.05 of Dice.
 _FALSE_ALARM_COST = 0.5
 # Mistaking one class for another costs less, or lesions in doubt would be outlined as neither.

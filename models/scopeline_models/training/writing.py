@@ -35,7 +35,7 @@ def write_bundle(
     name: str,
 ) -> None:
     named = list(zip(job.labels.classes, points, strict=True))
-    export(model, start.side, folder)
+    output_size = export(model, start.side, folder)
     bundle = describe(
         folder,
         name=name,
@@ -44,6 +44,7 @@ def write_bundle(
         classes=[(label, point.threshold, point.min_area) for label, point in named],
         trained_on=f"{len(split[Part.TRAIN])} pictures from {job.source}",
         caution=job.out.caution,
+        output_size=output_size,
     )
     gap = check_export(model, bundle, [validation.read(index)[0] for index in (0, -1)])
     ancestors = [*filter(None, [start.bundle]), *job.teachers]

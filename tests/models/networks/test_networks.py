@@ -3,7 +3,7 @@ import torch
 
 from scopeline_models.networks.architecture import Architecture, Encoder, Network, Preprocess
 from scopeline_models.networks.build import build_network
-from scopeline_models.networks.deployed import Deployed
+from scopeline_models.networks.deployed import Deployed, level
 from scopeline_models.training.learner import loss_of
 
 
@@ -26,7 +26,7 @@ def test_every_network_gives_a_map_for_each_class_and_trains_all_its_weights(net
         loss_of(model, batch(), plain=False)[0].backward()
     # Lightning's DDP fails on a weight that gets no gradient.
     assert [name for name, weight in model.named_parameters() if weight.grad is None] == []
-    assert model.eval()(batch()[0]).shape == (2, 2, 64, 96)
+    assert model.eval()(batch()[0]).shape in ((2, 2, 64, 96), (2, 2, 32, 48))
     assert Architecture.named(model.architecture.name).network is network
 
 
@@ -47,3 +47,25 @@ def test_the_studys_loss_is_cross_entropy_alone():
     model, (frames, planes, labelled) = deployed(Network.UNET).eval(), batch()
     expected = torch.nn.functional.binary_cross_entropy(model(frames), planes / 255)
     torch.testing.assert_close(loss_of(model, (frames, planes, labelled), plain=True)[0], expected)
+
+
+def test_levelling_undoes_haze_and_dimness_and_leaves_a_clear_view_and_black_alone():
+    torch.manual_seed(0)
+    clear = (160 + 50 * torch.randn(1, 3, 128, 128)).clamp(20, 255)
+    clear[..., :32] = 0
+    torch.testing.assert_close(level(clear), clear)
+    for poor in (0.4 * clear + 96 * (clear > 0), 0.5 * clear):
+        assert (level(poor) - clear).abs().mean() < 0.4 * (poor - clear).abs().mean()
+        assert not level(poor)[..., :32].any()
+
+
+def test_fine_tuning_leaves_the_first_layers_as_they_are():
+    network = deployed(Network.SMALL).network
+    network.freeze_first_layers()
+    before = {name: value.clone() for name, value in network.state_dict().items()}
+    network.train()(torch.rand(2, 3, 64, 64))[0].sum().backward()
+    torch.optim.SGD(network.parameters(), 0.1).step()
+    changed = [
+        name for name, value in network.state_dict().items() if (value != before[name]).any()
+    ]
+    assert changed[0].startswith("stages.1.")
