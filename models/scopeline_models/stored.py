@@ -9,8 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scopeline_models.errors import ScopelineError, first_fault
 
-FORMAT_VERSION = 1
-
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -20,14 +18,16 @@ class Record(BaseModel):
 
 
 class Stored(Record):
-    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    """A format that has changed overrides the default version."""
+
+    format_version: int = Field(default=1, ge=1)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
             fields = json.loads(path.read_bytes())
             version = fields.get("format_version") if isinstance(fields, dict) else None
-            if isinstance(version, int) and version > FORMAT_VERSION:
+            if isinstance(version, int) and version > cls.model_fields["format_version"].default:
                 raise ScopelineError(f"{path} comes from a newer release; upgrade Scopeline.")
             return cls.model_validate(fields)
         except ValueError as error:

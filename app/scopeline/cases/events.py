@@ -10,10 +10,11 @@ from scopeline.pipeline.messages import View
 from scopeline.pipeline.state import State
 from scopeline_calibration.field import Field
 from scopeline_models.runtime.manifest import TissueClass
+from scopeline_models.runtime.segmentation import Held
 from scopeline_models.stored import Record
 
 EVENTS_FILE, PAINTS_FILE = "events.jsonl", "paints.csv"
-PAINT_COLUMNS = "time_ms,mask_ms,video_delay_ms,overlay_delay_ms"
+PAINT_COLUMNS = "time_ms,mask_ms,video_delay_ms,overlay_delay_ms,later_ms,a,b,x,y"
 
 
 class StateEvent(Record):
@@ -56,6 +57,14 @@ class FieldEvent(Record):
         return Field.around(np.array(self.outline), self.frame_size, sure=True)
 
 
+class HeldEvent(Record):
+    """Keyed on the time of the masks that have these regions."""
+
+    kind: Literal["held"] = "held"
+    time_ms: int
+    regions: tuple[Held, ...]
+
+
 class LossEvent(Record):
     """`frames_lost` counts from the start of the case."""
 
@@ -64,5 +73,5 @@ class LossEvent(Record):
     frames_lost: int
 
 
-Event = StateEvent | ClassesEvent | FieldEvent | LossEvent
+Event = StateEvent | ClassesEvent | FieldEvent | HeldEvent | LossEvent
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Constraint(discriminator="kind")])

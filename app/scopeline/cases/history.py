@@ -14,14 +14,15 @@ from scopeline.cases import events
 from scopeline.cases.case import Case
 from scopeline.cases.findings import Span
 from scopeline.cases.mask_sheet import from_sheet
-from scopeline.pipeline.messages import OLDEST_OUTLINE_S, Shown
+from scopeline.pipeline.messages import Shown
 from scopeline.pipeline.state import State
 from scopeline.video.clock import milliseconds
 from scopeline.video.cursor import Cursor
 from scopeline.video.parts import stored_plane
 from scopeline_calibration.arrays import Size
 from scopeline_models.errors import ScopelineError
-from scopeline_models.runtime.segmentation import Segmentation
+from scopeline_models.runtime.motion import STILL
+from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S, Segmentation
 
 E = TypeVar("E", bound=events.Event)
 
@@ -43,21 +44,23 @@ class History:
         self.states = [event for event in logged if event.kind == "state"]
         self.classes = [event for event in logged if event.kind == "classes"]
         self.fields = [event for event in logged if event.kind == "field"]
+        self.held = [event for event in logged if event.kind == "held"]
         self.losses = [event for event in logged if event.kind == "loss"]
 
     @cached_property
     def paints(self) -> np.ndarray:
         """Rows of `events.PAINT_COLUMNS`."""
         path = self.case.folder / events.PAINTS_FILE
-        rows = _lines(path).partition(b"\n")[2]
+        rows, width = _lines(path).partition(b"\n")[2], len(events.PAINT_COLUMNS.split(","))
         try:
-            table = (
-                np.loadtxt(io.BytesIO(rows), delimiter=",", ndmin=2) if rows else np.empty((0, 4))
-            )
-            table = np.asfortranarray(table.reshape(len(table), 4))
+            table = np.loadtxt(io.BytesIO(rows), delimiter=",", ndmin=2) if rows else np.empty(0)
+            if self.case.manifest.format_version == 1:  # Its masks were never carried.
+                table = np.column_stack([table, np.tile((0, *STILL), (len(table), 1))])
+            table = np.asfortranarray(table.reshape(len(table), width))
         except ValueError:
             raise _damaged(path) from None
-        if np.isinf(table).any() or not (np.diff(table[:, 0], prepend=0) >= 0).all():
+        in_order = (np.diff(table[:, 0], prepend=0) >= 0).all()
+        if np.isinf(table).any() or np.isnan(table[:, 4:]).any() or not in_order:
             raise _damaged(path)
         return table
 
@@ -99,8 +102,12 @@ class RecordedOverlay:
         state, mask_ms = State[noted.state.upper()], history.paints[row, 1]
         fresh = time_ms - mask_ms <= 1000 * OLDEST_OUTLINE_S
         mask = self._mask(int(mask_ms), time_ms, size) if fresh else None
-        if mask is None and state.looking:
+        if mask is None and state.looking and state is not State.VIEW_CHANGED:
             return Shown(State.NOT_RECORDED)
+        if mask:
+            later_ms, a, b, x, y = history.paints[row, 4:].tolist()
+            mask = mask.carried((a, b, x, y), later_ms / 1000)
+            _ = mask.outlines  # Traced here, to spare the thread that paints.
         return Shown(state, mask, noted.detail)
 
     def _mask(self, mask_ms: int, time_ms: int, size: Size) -> Segmentation | None:
@@ -114,10 +121,18 @@ class RecordedOverlay:
         if not found or milliseconds(found[0].time) != mask_ms:
             return None
         probabilities = from_sheet(stored_plane(found[0]), len(style.classes))
-        hidden = frozenset(style.hidden)
-        mask = Segmentation(size, self._field(field), probabilities, style.classes, hidden=hidden)
-        _ = mask.outlines  # Traced here, to spare the thread that paints.
-        return mask
+        noted = _at(self._history.held, mask_ms)
+        held = (
+            tuple(h for h in noted.regions if 0 <= h.tissue < len(probabilities)) if noted else ()
+        )
+        return Segmentation(
+            size,
+            self._field(field),
+            probabilities,
+            style.classes,
+            hidden=frozenset(style.hidden),
+            held=held,
+        )
 
 
 def _at(logged: list[E], time_ms: float) -> E | None:

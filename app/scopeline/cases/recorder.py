@@ -14,6 +14,7 @@ from scopeline.pipeline.messages import Result, Stamp, View
 from scopeline.video.clock import milliseconds
 from scopeline.video.parts import plane_take
 from scopeline.video.takes import Take
+from scopeline_models.runtime.motion import STILL
 
 LOW_DISK_BYTES = 2e9
 SLOW_AFTER_S = 1.0
@@ -61,10 +62,13 @@ class Recorder:
         if self._is_new("state", (view.state, view.found, view.detail)):
             self._note(events.StateEvent.of(view, time_ms, now - self._first_arrival))
         mask_ms = self._keep_mask(view.result, time_ms) if view.result else "nan"
-        if view.frame and self._is_new("paint", (time_ms, mask_ms)):
+        if view.frame and self._is_new("paint", (time_ms, mask_ms, view.carry)):
             video_delay = f"{1000 * (now - self._stamp.arrival):.1f}" if new_frame else "nan"
             overlay_delay = "nan" if overlay_delay_ms is None else f"{overlay_delay_ms:.1f}"
-            self._paints.append(f"{time_ms},{mask_ms},{video_delay},{overlay_delay}")
+            carry = view.carry
+            moved = (1000 * carry.later, *carry.motion) if carry else (0, *STILL)
+            row = time_ms, mask_ms, video_delay, overlay_delay, *(f"{n:g}" for n in moved)
+            self._paints.append(",".join(map(str, row)))
         if now - self._handed_over_at >= _HAND_OVER_EVERY_S:
             self._hand_over(now)
 
@@ -115,6 +119,8 @@ class Recorder:
                     "outline": mask.field.outline.astype(float).round(2).tolist(),
                 }
                 self._note(events.FieldEvent(time_ms=mask_ms, **shape))
+            if self._is_new("held", mask.held or None):
+                self._note(events.HeldEvent(time_ms=mask_ms, regions=mask.held))
             kept = self.masks.add(plane_take(to_sheet(mask.probabilities), mask_ms / 1000))
             self._mask = result.stamp, str(mask_ms) if kept else "nan"
         return self._mask[1]

@@ -1,6 +1,7 @@
 """Outline, fill and heatmap, drawn on BGRA pixels."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,19 @@ _FILL_OPACITY = 0.38
 _HEAT_OPACITY = 0.5
 _HALO = (16, 24, 16, 255)
 _SUBPIXEL_BITS = 4
+_DASH = 5  # line widths
+
+
+class _Layer(NamedTuple):
+    """One class. A region that is only held from earlier frames is dashed, and never filled."""
+
+    colour: tuple[int, ...]
+    curves: list[Points]
+    dashes: list[Points]
+
+    def stroke(self, patch: Picture, colour: tuple[int, ...], width: int) -> None:
+        for lines, closed in ((self.curves, True), (self.dashes, False)):
+            cv2.polylines(patch, lines, closed, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
 def heat_colours(probabilities: Plane) -> Picture:
@@ -41,18 +55,18 @@ def draw(
     """Draw in place on `patch`, the part of the canvas that `extent` gave as `box`."""
     # Last class first, so that an earlier one is never hidden.
     layers = [
-        ((*tissue.bgr, 255), [_fixed_point(viewport.place(curve) - box[:2]) for curve in curves])
-        for tissue, curves in zip(segmentation.classes, segmentation.outlines, strict=True)
+        _layer(segmentation, index, viewport, box)
+        for index, curves in enumerate(segmentation.outlines)
         if curves
     ][::-1]
     width = _line_width(viewport)
     if mode is Mode.OUTLINE:
         # The dark halo keeps the line legible on glare and on pale tissue.
-        for _, curves in layers:
-            cv2.polylines(patch, curves, True, _HALO, width + 2, cv2.LINE_AA, _SUBPIXEL_BITS)
+        for layer in layers:
+            layer.stroke(patch, _HALO, width + 2)
     elif mode is Mode.FILL:
         faded = cv2.convertScaleAbs(patch, alpha=1 - _FILL_OPACITY)
-        for colour, curves in layers:
+        for colour, curves, _ in layers:
             inside = np.zeros(patch.shape[:2], np.uint8)
             cv2.fillPoly(inside, curves, 255, shift=_SUBPIXEL_BITS)
             tint = np.array([*np.multiply(colour[:3], _FILL_OPACITY), 255])
@@ -62,8 +76,28 @@ def draw(
         blend = cv2.addWeighted(patch, 1 - _HEAT_OPACITY, heat, _HEAT_OPACITY, 0)
         cv2.copyTo(blend, segmentation.field.mask(box.size), patch)
     width = width if mode is Mode.OUTLINE else max(width // 2, 1)
-    for colour, curves in layers:
-        cv2.polylines(patch, curves, True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
+    for layer in layers:
+        layer.stroke(patch, layer.colour, width)
+
+
+def _layer(segmentation: Segmentation, index: int, viewport: Viewport, box: Box) -> _Layer:
+    layer = _Layer((*segmentation.classes[index].bgr, 255), [], [])
+    for curve in segmentation.outlines[index]:
+        placed = viewport.place(curve) - box[:2]
+        if segmentation.is_held(index, curve):
+            layer.dashes.extend(_fixed_point(_dashes(placed, _DASH * _line_width(viewport))))
+        else:
+            layer.curves.append(_fixed_point(placed))
+    return layer
+
+
+def _dashes(curve: Points, length: float) -> Points:
+    """`(dashes, points, 2)`: every other stretch of about `length` round a closed curve."""
+    closed = np.vstack([curve, curve[:1]])
+    along = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
+    count = max(round(along[-1] / length / 2), 3)
+    places = along[-1] / count * (np.arange(count)[:, None] + np.linspace(0, 0.45, 3))
+    return np.dstack([np.interp(places, along, axis) for axis in closed.T])
 
 
 @lru_cache(maxsize=1)

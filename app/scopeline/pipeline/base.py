@@ -7,14 +7,15 @@ from math import inf
 from threading import Thread
 from time import perf_counter
 
+from scopeline.pipeline.carrier import Carrier
 from scopeline.pipeline.inference import RESTARTS, Inference
-from scopeline.pipeline.messages import OLDEST_OUTLINE_S, OUTLINE_LIFE_S, Frame, Result, View
+from scopeline.pipeline.messages import OUTLINE_LIFE_S, Frame, Result, View
 from scopeline.pipeline.meter import Meter
 from scopeline.pipeline.pace import Pace
 from scopeline.pipeline.slot import Slot
 from scopeline.pipeline.state import State
 from scopeline_models.runtime.manifest import ModelIdentity, TissueClass
-from scopeline_models.runtime.segmentation import Segmentation
+from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S, Segmentation
 from scopeline_models.runtime.segmenter import Segmenter
 
 _GRACE_TO_FINISH_S = 1.0
@@ -96,7 +97,7 @@ class Pipeline(ABC):
         self.classes = segmenter.classes if segmenter else ()
         self.hidden = frozenset()
         self._inference = Inference(segmenter, self._styled, self._wake)
-        self._pace = Pace()
+        self._pace, self._carrier = Pace(), Carrier()
         self._result: Result | None = None
 
     def _take_in(self, now: float) -> bool:
@@ -140,13 +141,20 @@ class Pipeline(ABC):
             return View(frame, State.FROZEN if frozen else reason)
         if paused and not (frame and result and result.stamp == frame.stamp):
             return View(frame, State.COMPUTING)
-        if result and now < (expiry := self._expiry(result)):
-            state, until = State.of(result.segmentation), None if expiry == inf else expiry
-            return View(frame, state, result, until, _detail(result.segmentation))
+        if frame and result and now < (expiry := self._expiry(result)):
+            return self._outlined_view(frame, result, expiry, now)
         busy_since = inference.worker.busy_since
         if busy_since is not None and now - busy_since > OLDEST_OUTLINE_S / 2:
             return View(frame, State.TOO_SLOW)
         return View(frame, State.VIDEO_LATE if result else State.STARTING)
+
+    def _outlined_view(self, frame: Frame, result: Result, expiry: float, now: float) -> View:
+        later = 0.0 if expiry == inf else round(OLDEST_OUTLINE_S - (expiry - now), 4)
+        if (carry := self._carrier.carry(result, frame, later)) is None:
+            return View(frame, State.VIEW_CHANGED)
+        mask = carry.segmentation
+        until = None if expiry == inf else expiry - max((h.age for h in mask.held), default=0.0)
+        return View(frame, State.of(mask), result, until, _detail(mask), carry)
 
     def _not_drawn(self, paused: bool) -> State | None:
         if not self.classes:
@@ -171,5 +179,8 @@ class Pipeline(ABC):
 def _detail(segmentation: Segmentation) -> str:
     if segmentation.sight.obscured:
         return f"Nothing can be seen: {segmentation.sight}"
-    hidden = sorted(segmentation.hidden)
-    return f"Switched off: {', '.join(hidden)}" if hidden and segmentation.looked else ""
+    if not segmentation.looked:
+        return ""
+    if hidden := sorted(segmentation.hidden):
+        return f"Switched off: {', '.join(hidden)}"
+    return "Fibre-optic scope: the model sees no honeycomb" if segmentation.fibre_pitch else ""

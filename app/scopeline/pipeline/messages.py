@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from scopeline.pipeline.state import State
 from scopeline_calibration.arrays import Picture
-from scopeline_models.runtime.segmentation import Segmentation
+from scopeline_models.runtime.motion import Similarity
+from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S, Segmentation
 
-OLDEST_OUTLINE_S = 0.2
 # An outline is taken down early enough for the repaint to finish inside the limit.
 OUTLINE_LIFE_S = OLDEST_OUTLINE_S - 0.008
 
@@ -35,11 +35,15 @@ class Shown:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`pixels` is BGRA and shared between threads, so nobody writes to it."""
+    """`pixels` is BGRA and shared between threads, so nobody writes to it.
+
+    A `paused` frame is outlined alone, so that it looks the same however it was reached.
+    """
 
     stamp: Stamp
     pixels: Picture
     recorded: Shown | None = None
+    paused: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,15 @@ class Result:
     stamp: Stamp
     segmentation: Segmentation
     compute_s: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Carry:
+    """A result's mask as it is shown, after `Segmentation.carried(motion, later)`."""
+
+    segmentation: Segmentation
+    motion: Similarity
+    later: float
 
 
 @dataclass(frozen=True)
@@ -58,11 +71,13 @@ class View:
     result: Result | None = None
     valid_until: float | None = None
     detail: str = ""
+    carry: Carry | None = None
 
     @property
     def segmentation(self) -> Segmentation | None:
-        return self.result.segmentation if self.result else None
+        shown = self.carry or self.result
+        return shown.segmentation if shown else None
 
     @property
     def found(self) -> tuple[str, ...]:
-        return self.result.segmentation.found if self.result else ()
+        return self.segmentation.found if self.segmentation else ()

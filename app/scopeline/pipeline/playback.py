@@ -31,7 +31,7 @@ class Playback(threading.Thread):
         self, source: Source, deliver: Callable[[Frame], None], wake: Callable[[], None], loop: bool
     ) -> None:
         super().__init__(name="playback", daemon=True)
-        self.paused = self.ended = False
+        self.paused = self.ended = self._shown_paused = False
         self.speed = 1.0
         self.target: float | None = None
         self.recorded: Recorded | None = None
@@ -87,7 +87,8 @@ class Playback(threading.Thread):
             if self._stopping:
                 return
             if self.paused and (self._cursor.current or self.failure):
-                if self._shown is not self._cursor.current:  # Fast play leaves some out.
+                # Fast play leaves some out, and in play the outline drew on earlier frames.
+                if self._shown is not self._cursor.current or not self._shown_paused:
                     self._show_current()
                 self._asked.wait()
                 self._due = perf_counter()
@@ -153,7 +154,8 @@ class Playback(threading.Thread):
 
     def _show(self, decoded: Decoded, arrival: float) -> None:
         self._number, self._shown, self._shown_at = self._number + 1, decoded, perf_counter()
+        self._shown_paused = self.paused
         pixels, recorded = decoded.picture(), self.recorded
         shown = recorded(decoded.time, (pixels.shape[1], pixels.shape[0])) if recorded else None
         stamp = Stamp(self._generation, self._number, decoded.time, arrival)
-        self._deliver(Frame(stamp, pixels, shown))
+        self._deliver(Frame(stamp, pixels, shown, self._shown_paused))

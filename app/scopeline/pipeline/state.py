@@ -11,6 +11,7 @@ class State(Enum):
 
     FOUND = "Outlined", ""
     NOTHING_FOUND = "Nothing found", ""
+    VIEW_CHANGED = "View changed", "Waiting for its mask"
     STARTING = "Starting", "Waiting for the first mask"
     NO_MODEL = "No model", "Plain video"
     OVERLAY_OFF = "Overlay off", "Switched off by hand"
@@ -42,7 +43,7 @@ class State(Enum):
     @property
     def looking(self) -> bool:
         """Whether the screen shows the model's opinion of the moving scene."""
-        return self in (State.FOUND, State.NOTHING_FOUND)
+        return self in (State.FOUND, State.NOTHING_FOUND, State.VIEW_CHANGED)
 
     @property
     def badge(self) -> str:

@@ -45,6 +45,8 @@ class Worker(threading.Thread):
             while frame := self.frames.wait():
                 self.busy_since = started = perf_counter()
                 segmentation = self._styled(self._segment(frame))
+                if self.segmenter:  # Its hysteresis must follow a threshold that was moved.
+                    self.segmenter.classes = segmentation.classes
                 _ = segmentation.outlines  # Traced here, to spare the thread that paints.
                 self.busy_since = None
                 self.results.put(Result(frame.stamp, segmentation, perf_counter() - started))
@@ -61,6 +63,8 @@ class Worker(threading.Thread):
             if self.segmenter:
                 self.segmenter.restart()
         if self.segmenter:
+            if frame.paused:
+                self.segmenter.forget_outlines()
             return self.segmenter.frame(frame.pixels, frame.stamp.time)
         observation = self._observer.update(frame.pixels, frame.stamp.time)
         return Segmentation.without_model(frame.pixels, observation)

@@ -81,4 +81,4 @@ class PictureView(QWidget):
         if new_frame:
             changed = self._canvas.show_frame(view.frame.pixels, self._field)
             return changed + self._canvas.show_overlay(segmentation)
-        return [] if view.result is last.result else self._canvas.show_overlay(segmentation)
+        return [] if segmentation is last.segmentation else self._canvas.show_overlay(segmentation)

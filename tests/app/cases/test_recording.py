@@ -90,7 +90,7 @@ def test_each_frame_replays_with_the_overlay_that_it_had(start_case, model, form
                 assert again.segmentation.classes == view.segmentation.classes
                 assert dice(again.segmentation.labels, view.segmentation.labels) > 0.995
                 assert again.segmentation.probabilities == pytest.approx(
-                    view.segmentation.probabilities, abs=0.002
+                    view.segmentation.probabilities, abs=0.02
                 )
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ from hypothesis import strategies as st
 from scopeline import Segmenter
 from scopeline.overlay.canvas import Canvas
 from scopeline.overlay.mode import Mode
+from scopeline_calibration.field import Box
+from scopeline_models.runtime.segmentation import Held
 from support.bundles import ABLATED_COLOUR, GREEN, TUMOUR_COLOUR, write_bundle
 from support.scenes import CENTRE, RADIUS, SIZE, bgra, disc, painted_in, scene
 
@@ -96,3 +100,13 @@ def test_ablated_never_hides_tumour(tmp_path, mode):
     on_lesion = pixels[disc(TUMOUR[0], 38)].astype(int)
     assert not painted_in(pixels, ABLATED_COLOUR).any()
     assert np.median(on_lesion[:, 2] - on_lesion[:, 0]) >= 0
+
+
+@pytest.mark.parametrize("mode", [Mode.OUTLINE, Mode.FILL])
+def test_a_held_region_is_dashed_and_never_filled(segmentation, mode):
+    held = replace(segmentation, held=(Held(0, Box(19, 44, 58, 84), 0.1),))
+    solid, dashed = (drawn(shown, mode) for shown in (segmentation, held))
+    counts = (cv2.connectedComponents(changed(c).view(np.uint8))[0] - 1 for c in (solid, dashed))
+    assert (next(counts), next(counts) > 8) == (2, True)
+    assert not changed(dashed)[disc(TUMOUR[0], 25)].any()
+    assert np.array_equal(solid.pixels[:, 290:], dashed.pixels[:, 290:])

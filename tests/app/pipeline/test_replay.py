@@ -51,8 +51,8 @@ def test_a_paused_frame_gets_its_own_mask_and_keeps_it(replay, clip, model):
     assert paused.valid_until is None
 
 
-def test_replay_and_segment_give_the_same_mask(replay, clip, model):
-    *_, last = segment(clip, model=model)
+def test_a_paused_frame_has_the_mask_that_segment_gives_it_alone(replay, clip, model):
+    *_, last = segment(clip, model=model, memory=False)
     pipeline = replay([clip], Segmenter(model))
     assert np.array_equal(settled_on_end(pipeline).segmentation.labels, last.segmentation.labels)
 
