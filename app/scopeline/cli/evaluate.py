@@ -1,10 +1,11 @@
 """`scopeline evaluate`."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from scopeline.cli import label_options as labelling
 from scopeline.cli.options import Force
@@ -27,6 +28,13 @@ def evaluate(
     against: Annotated[
         list[Path] | None, Option(metavar="LABELS", help="A second set of labels, for kappa.")
     ] = None,
+    sequence: Annotated[
+        bool, Option("--sequence", help="Play each video's pictures in order, for video figures.")
+    ] = False,
+    fps: Annotated[
+        list[str] | None,
+        Option(metavar="[VIDEO=]N", help="The rate of the sequences, or of one. Else: 25."),
+    ] = None,
     classes: labelling.Classes = None,
     renamed: labelling.Renamed = None,
     ignored: labelling.Ignored = None,
@@ -37,11 +45,17 @@ def evaluate(
 ) -> None:
     """Score models against labels, or two sets of labels against each other."""
     from scopeline.reports.evaluation import summary_lines
+    from scopeline.video.stills import SEQUENCE_FPS
     from scopeline.workflows import evaluate as work
     from scopeline_models.datasets.labelled import read_set
     from scopeline_models.evaluation.entrant import bundles_of
+    from scopeline_models.evaluation.stretches import Rates
     from scopeline_models.runtime.bundle import STARTER, load_bundle
 
+    if fps and not sequence:
+        raise BadParameter("it applies only with --sequence", param_hint="--fps")
+    named = dict(map(_rate, fps or ()))
+    rates = Rates(named.pop("", SEQUENCE_FPS), named) if sequence else None
     work.check_destination(out, force=force)
     models = models or ([] if against else [STARTER])
     rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases)
@@ -58,9 +72,24 @@ def evaluate(
         others = read_set(against, rules, pictures_from=data).required(against)
     with progress_display() as progress:
         evaluation = work.evaluate(
-            labels, models, scope=scope, merged=merged, other_labels=others, progress=progress
+            labels,
+            models,
+            scope=scope,
+            merged=merged,
+            other_labels=others,
+            rates=rates,
+            progress=progress,
         )
         work.write_evaluation(evaluation, out)
     for line in (*labels.remarks, *evaluation.results.remarks, *summary_lines(evaluation.results)):
         say(line)
     say(f"Wrote {out / work.REPORT_FILE} and {work.RESULTS_FILE}")
+
+
+def _rate(text: str) -> tuple[str, float]:
+    video, _, number = (part.strip() for part in text.rpartition("="))
+    if not re.fullmatch(r"\d{1,4}([.,]\d+)?", number) or not (
+        rate := float(number.replace(",", "."))
+    ):
+        raise BadParameter(f"'{text}' is not a rate such as 25 or case1=6.25", param_hint="--fps")
+    return video, rate

@@ -31,6 +31,9 @@ def segment(
     fps: Annotated[
         float | None, Option(callback=positive, help="The rate of a sequence. Else: 25.")
     ] = None,
+    memory: Annotated[
+        bool, Option(help="Steady each frame's outline with the frames before it.")
+    ] = True,
     keep_surround: KeepSurround = False,
     force: Force = False,
 ) -> None:
@@ -53,6 +56,7 @@ def segment(
             threshold=threshold,
             mode=mode,
             sequence_fps=(fps or SEQUENCE_FPS) if sequence else None,
+            memory=memory,
             keep_surround=keep_surround,
             force=force,
             progress=progress,

@@ -8,7 +8,15 @@ from scopeline.reports.pages import templates
 from scopeline.reports.plots import line_plot
 from scopeline_models.datasets.names import counted, some_of
 from scopeline_models.evaluation.intervals import Figure
-from scopeline_models.evaluation.results import Agreement, ModelResult, Results, Scores
+from scopeline_models.evaluation.results import (
+    Agreement,
+    ClassResult,
+    ModelResult,
+    Results,
+    Scores,
+    VideoFigures,
+)
+from scopeline_models.evaluation.scoring import SIZES
 from scopeline_models.runtime.engine import PROVIDER_NAMES
 from scopeline_models.runtime.manifest import RESEARCH_ONLY
 
@@ -34,6 +42,7 @@ def evaluation_page(results: Results, galleries: Sequence[Mapping[str, list[Exhi
         galleries=galleries,
         warnings=list(warnings_of(results)),
         headings=_HEADINGS,
+        sizes=SIZES,
         engines=PROVIDER_NAMES,
         plot=line_plot,
         research_only=RESEARCH_ONLY,
@@ -47,7 +56,9 @@ def summary_lines(results: Results) -> Iterator[str]:
         yield f"Scored {results.chosen}: {sizes}."
     for model in results.models:
         yield model.name + (f", {model.speed.model_ms:.1f} ms a frame:" if model.speed else ":")
-        yield from (f"  {name}: {score_line(scores)}" for name, scores in model.classes.items())
+        for name, scores in model.classes.items():
+            yield f"  {name}: {score_line(scores)}"
+            yield from (f"    {line}" for line in _details(scores))
     for name, agreement in results.agreement.items():
         yield f"The two sets of labels on {name}: {_kappa(agreement)}."
     yield from warnings_of(results)
@@ -69,6 +80,24 @@ def warnings_of(results: Results) -> Iterator[str]:
         yield from dict.fromkeys(filter(None, (bundle.caution for bundle in model.bundles)))
     if results.cases < _FEW_CASES:
         yield f"With only {counted(results.cases, 'case')}, these figures say little about others."
+
+
+def _details(scores: ClassResult) -> Iterator[str]:
+    if len(sizes := scores.dice_by_size) > 1:
+        bands = (f"{size} {dice.mean:.3f} ({dice.frames})" for size, dice in sizes.items())
+        yield f"Dice by size: {', '.join(bands)}."
+    if scores.video and (stills := scores.as_stills) and stills.video:
+        yield f"As video: {_video_line(scores.video)}"
+        yield f"Each frame alone: {score_line(stills)}"
+        yield f"  {_video_line(stills.video)}"
+
+
+def _video_line(video: VideoFigures) -> str:
+    wait = "" if video.first_outline_s is None else f", after {video.first_outline_s:.2f} s"
+    return (
+        f"{video.lesions_found} of {counted(video.lesions, 'lesion')} found{wait}; a minute has "
+        f"{video.flicker_a_minute:.1f} flickers and {video.false_alarms_a_minute:.1f} false alarms."
+    )
 
 
 def _overlap_warnings(model: ModelResult) -> Iterator[str]:

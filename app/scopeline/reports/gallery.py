@@ -70,7 +70,7 @@ def _from_different_cases(order: list[int], tally: Tally, count: int) -> list[in
 
 def _strip(entrant: Entrant, tally: Tally, example: Example) -> Picture:
     picture = read_image(example.image)
-    whole = entrant.segment(example, picture)
+    whole = entrant.as_scored(example, picture)
     others = (c.name for n, c in enumerate(whole.classes) if n not in tally.target.outputs)
     shown = whole.shown_with(whole.classes, frozenset(others))
     truth = _as_segmentation(tally.target.truth(example.planes(whole.frame_size)), whole)
@@ -82,5 +82,9 @@ def _as_segmentation(truth: Plane, like: Segmentation) -> Segmentation:
     inside = truth[like.field.box.slices] if like.field else truth
     plane = cv2.resize(inside.astype(np.float32), (PANEL, PANEL), interpolation=cv2.INTER_AREA)
     return replace(
-        like, probabilities=plane[None].astype(np.float32), classes=(_TRUTH,), sight=Sight.CLEAR
+        like,
+        probabilities=plane[None].astype(np.float32),
+        classes=(_TRUTH,),
+        sight=Sight.CLEAR,
+        held=(),
     )

@@ -45,6 +45,7 @@ def segment_to_folder(
     threshold: float | None = None,
     mode: Mode | str = Mode.OUTLINE,
     sequence_fps: float | None = None,
+    memory: bool = True,
     keep_surround: bool = False,
     force: bool = False,
     progress: Progress = silent,
@@ -54,7 +55,7 @@ def segment_to_folder(
     own_folders = [destination.folder / kind for kind in KINDS]
     found = gather(as_paths(inputs), sequence_fps=sequence_fps, skipping=own_folders)
     destination.check(found, force=force)
-    segmenter = Segmenter(model, threshold=threshold)
+    segmenter = Segmenter(model, threshold=threshold, memory=memory)
     new_renderer = partial(ExportRenderer, Mode(mode), segmenter.identity, Blanking(keep_surround))
 
     with ExitStack() as files:

@@ -1,7 +1,7 @@
 """`evaluate`: models, through the deployed segmenter, against labels."""
 
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,7 @@ from scopeline_models.evaluation.entrant import Entrant
 from scopeline_models.evaluation.results import ModelResult, Results
 from scopeline_models.evaluation.scoring import Tally, targets
 from scopeline_models.evaluation.speed import speeds
+from scopeline_models.evaluation.stretches import Moment, Rates, moments
 from scopeline_models.overwriting import check_is_no_file, check_overwrite
 from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress
@@ -45,22 +46,32 @@ def evaluate(
     scope: Scope | None = None,
     merged: bool = False,
     other_labels: LabelledSet | None = None,
+    rates: Rates | None = None,
     progress: Progress,
 ) -> Evaluation:
-    """With no `scope`, the pictures that the first model has not learnt from, or else all."""
+    """With no `scope`, the pictures that the first model has not learnt from, or else all.
+
+    With `rates`, each video's pictures are played in order, and also scored as stills.
+    """
     examples = labels.examples
     digests = list(in_parallel(file_digest, [e.image for e in examples] if models else []))
     entrants = [Entrant(model, labels, digests) for model in models]
-    tallies = [(entrant, _tallies(entrant, labels, merged=merged)) for entrant in entrants]
+    tallies: list[tuple[Entrant, list[Tally]]] = []
     results: list[ModelResult] = []
     chosen = "all labelled pictures"
     if entrants:
         examples, chosen = _chosen(examples, entrants, scope)
-        with closing(one_ahead(_segmented(examples, entrants))) as segmented:
+        if times := moments(examples, labels, rates) if rates else {}:
+            by_image = {example.image: example for example in examples}
+            examples = [by_image[image] for image in times]
+        tallies = [(e, _tallies(e, labels, times, merged=merged)) for e in entrants]
+        with closing(one_ahead(_segmented(examples, entrants, times))) as segmented:
             for done, (example, planes, segmentations) in enumerate(segmented, start=1):
-                for (_, own), segmentation in zip(tallies, segmentations, strict=True):
+                for (_, own), (alone, followed) in zip(tallies, segmentations, strict=True):
                     for tally in own:
-                        tally.add(example, planes, segmentation)
+                        tally.add(example, planes, followed or alone)
+                        if tally.stills:
+                            tally.stills.add(example, planes, alone)
                 progress("Scoring pictures", done, len(examples))
         results = _results(tallies, examples, labels, _names(entrants))
     return Evaluation(
@@ -93,13 +104,15 @@ def write_evaluation(evaluation: Evaluation, out: Path) -> None:
     (out / REPORT_FILE).write_text(page, encoding="utf-8", errors="replace")
 
 
-def _tallies(entrant: Entrant, labels: LabelledSet, *, merged: bool) -> list[Tally]:
+def _tallies(
+    entrant: Entrant, labels: LabelledSet, times: Mapping[Path, Moment], *, merged: bool
+) -> list[Tally]:
     if not (found := targets(labels.classes, entrant.classes, merged=merged)):
         raise ScopelineError(
             f"{entrant.name} outlines {', '.join(entrant.classes)}, but the labels are of "
             f"{', '.join(labels.classes)}; pass --rename LABEL=CLASS, or --merge."
         )
-    return list(map(Tally, found))
+    return [Tally(target, times, Tally(target, times) if times else None) for target in found]
 
 
 def _chosen(
@@ -122,12 +135,18 @@ def _chosen(
 
 
 def _segmented(
-    examples: list[Example], entrants: list[Entrant]
-) -> Generator[tuple[Example, Plane, list[Segmentation]]]:
+    examples: list[Example], entrants: list[Entrant], times: Mapping[Path, Moment]
+) -> Generator[tuple[Example, Plane, list[tuple[Segmentation, Segmentation | None]]]]:
+    """Each entrant's segmentation of the picture alone and, if it has a time, in its video."""
     for example in examples:
         picture = read_image(example.image)
         planes = example.planes((picture.shape[1], picture.shape[0]))
-        yield example, planes, [entrant.segment(example, picture) for entrant in entrants]
+        moment = times.get(example.image)
+        both = [
+            (e.segment(example, picture), moment and e.follow(example, picture, moment))
+            for e in entrants
+        ]
+        yield example, planes, both
 
 
 def _names(entrants: list[Entrant]) -> list[str]:

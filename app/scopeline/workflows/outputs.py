@@ -91,7 +91,7 @@ class Table:
     def __init__(self, file: TextIO) -> None:
         self._rows = csv.writer(file)
         columns = "file frame time_s class state area_px field_share peak_probability threshold"
-        self._rows.writerow(columns.split())
+        self._rows.writerow([*columns.split(), "held"])
 
     def add(self, frame: SegmentedFrame) -> None:
         segmentation, field = frame.segmentation, frame.segmentation.field
@@ -104,7 +104,8 @@ class Table:
                 peak = segmentation.probabilities[index].max()
                 figures = [state, area, f"{min(area / field.area, 1):.5f}", f"{peak:.3f}"]
             place = [_as_text(str(frame.source)), frame.index, time, _as_text(tissue.name)]
-            self._rows.writerow([*place, *figures, tissue.threshold])
+            held = sum(region.tissue == index for region in segmentation.held)
+            self._rows.writerow([*place, *figures, tissue.threshold, held])
 
 
 def _as_text(cell: str) -> str:

@@ -42,13 +42,14 @@ def segment(
     model: Models = STARTER,
     threshold: float | None = None,
     sequence_fps: float | None = None,
+    memory: bool = True,
 ) -> Iterator[SegmentedFrame]:
     """Each frame with its segmentation, one at a time.
 
     Images are independent stills, unless `sequence_fps` makes each folder consecutive frames.
     """
     found = gather(as_paths(inputs), sequence_fps=sequence_fps)
-    segmenter = Segmenter(model, threshold=threshold)
+    segmenter = Segmenter(model, threshold=threshold, memory=memory)
     return (frame for item in found for frame in segmented_frames(item, segmenter))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 # Label Studio puts eight hex digits in front, as a date is not, and Roboflow a hash behind.
 _UPLOADED = r"(?:(?!(?:19|20)\d{{6}})[0-9a-f]{{8}}-)?{}(?:_\w{{3,4}}\.rf\.\w+)?"
-_FRAME_NAME = re.compile(_UPLOADED.format(r"(?P<case>.+)_\d{8,}ms"))
+_FRAME_NAME = re.compile(_UPLOADED.format(r"(?P<case>.+)_(?P<ms>\d{8,})ms"))
 _NUMBERED = re.compile(_UPLOADED.format(r"(?P<case>\D*\d.*?)[ _.-]+(?:frame[ _-]?)?\d+"), re.I)
 _NAMED_IN_FULL = 8
 
@@ -34,6 +34,12 @@ def case_in(name: str) -> str | None:
     """The case of a picture that `frame_name` named, wherever it has been moved or uploaded."""
     match = _FRAME_NAME.fullmatch(name)
     return match["case"] if match else None
+
+
+def time_in(name: str) -> float | None:
+    """In seconds, of a picture that `frame_name` named."""
+    match = _FRAME_NAME.fullmatch(name)
+    return int(match["ms"]) / 1000 if match else None
 
 
 def series_in(name: str) -> str | None:

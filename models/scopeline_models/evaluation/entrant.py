@@ -1,7 +1,11 @@
 """A model under evaluation: one bundle, or the folds of a cross-validation."""
 
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from scopeline_calibration.arrays import Picture
 from scopeline_models.datasets.choices import Part
@@ -10,6 +14,7 @@ from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.saved_split import SavedSplit
 from scopeline_models.datasets.signatures import signature
 from scopeline_models.evaluation.results import Overlap
+from scopeline_models.evaluation.stretches import Moment
 from scopeline_models.runtime.bundle import STARTER, folds_in
 from scopeline_models.runtime.segmentation import Segmentation
 from scopeline_models.runtime.segmenter import Segmenter
@@ -40,6 +45,8 @@ class Entrant:
             for split in self._splits
         ]
         self._met: dict[Part | None, set[str]] = {Part.TRAIN: set(), Part.VAL: set(), None: set()}
+        self._playing: tuple[int, int] | None = None
+        self._followed: dict[Path, tuple[Segmentation, bytes]] = {}
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -63,6 +70,27 @@ class Entrant:
             elif part:
                 self._met[part].add(example.case)
         return segmentation
+
+    def follow(self, example: Example, picture: Picture, moment: Moment) -> Segmentation:
+        """As the next frame of a video."""
+        segmenter = self.segmenters[fold := self._fold(example)]
+        if self._playing != (fold, moment.stretch):
+            self._playing = fold, moment.stretch
+            segmenter.restart()
+        seen = segmenter.frame(picture, moment.time)
+        # Kept for the gallery, which could otherwise get it only by playing the video again.
+        packed = zlib.compress(np.rint(255 * seen.probabilities).astype(np.uint8).tobytes(), 1)
+        bare = replace(seen, probabilities=np.empty((0, 0, 0), np.float32), scene=None)
+        self._followed[example.image] = bare, packed
+        return seen
+
+    def as_scored(self, example: Example, picture: Picture) -> Segmentation:
+        if example.image not in self._followed:
+            return self.segment(example, picture)
+        bare, packed = self._followed[example.image]
+        width, height = self.segmenters[0].engine.size
+        levels = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(-1, height, width)
+        return replace(bare, probabilities=(levels / 255).astype(np.float32))
 
     @property
     def overlap(self) -> Overlap:

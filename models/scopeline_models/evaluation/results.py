@@ -1,5 +1,7 @@
 """`results.json`: everything that an evaluation found."""
 
+from pydantic import Field
+
 from scopeline_models.evaluation.curves import Curve
 from scopeline_models.evaluation.intervals import Figure, Interval
 from scopeline_models.runtime.manifest import ModelIdentity
@@ -32,6 +34,25 @@ class Scores(Record):
     false_alarms: Figure | None
 
 
+class VideoFigures(Record):
+    """A lesion is a run of frames that show the class. The waits are medians, unless said."""
+
+    minutes: float
+    flicker_a_minute: float
+    false_alarms_a_minute: float
+    lesions: int
+    lesions_found: int
+    first_outline_s: float | None
+    mean_first_outline_s: float | None
+    first_outline_frames: float | None
+
+
+class AsStills(Scores):
+    """The frames of the same videos, each outlined alone."""
+
+    video: VideoFigures | None
+
+
 class ClassResult(Scores):
     """`dice_gain` is frame by frame over the first model that has this class."""
 
@@ -42,6 +63,9 @@ class ClassResult(Scores):
     reliability: Curve
     subgroups: dict[str, dict[str, Scores]]
     frames: list[FrameResult]
+    dice_by_size: dict[str, Figure] = Field(default_factory=dict)
+    video: VideoFigures | None = None
+    as_stills: AsStills | None = None
 
 
 class Speed(Record):

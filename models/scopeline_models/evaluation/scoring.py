@@ -1,8 +1,10 @@
 """Adds up a model's scores for one class, picture by picture."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
+from pathlib import Path
 
 import numpy as np
 
@@ -14,11 +16,22 @@ from scopeline_models.datasets.rules import DEFAULT_CLASS
 from scopeline_models.evaluation.curves import Curves
 from scopeline_models.evaluation.intervals import Figure
 from scopeline_models.evaluation.metrics import Confusion, Ranked
-from scopeline_models.evaluation.results import METRICS, ClassResult, FrameResult, Scores
+from scopeline_models.evaluation.over_time import Glance, video_figures
+from scopeline_models.evaluation.results import (
+    METRICS,
+    AsStills,
+    ClassResult,
+    FrameResult,
+    Scores,
+    VideoFigures,
+)
+from scopeline_models.evaluation.stretches import Moment
 from scopeline_models.runtime.segmentation import Segmentation
 
 ANY_CLASS = "any class"
 NOT_GIVEN = "not given"
+# By the share of the scope's field that the class covers: under 2%, under 10%, and the rest.
+SIZES = {"small": 0.02, "medium": 0.1, "large": inf}
 
 
 @dataclass(frozen=True)
@@ -57,8 +70,13 @@ def targets(labels: Sequence[str], outputs: Sequence[str], *, merged: bool) -> l
 
 
 class Tally:
-    def __init__(self, target: Target) -> None:
-        self.target = target
+    """With `moments` the pictures are frames of videos, and `stills` tallies each taken alone."""
+
+    def __init__(
+        self, target: Target, moments: Mapping[Path, Moment], stills: "Tally | None" = None
+    ) -> None:
+        self.target, self._moments, self.stills = target, moments, stills
+        self._sizes: dict[str, list[tuple[Example, FrameResult]]] = {size: [] for size in SIZES}
         self.scored: list[tuple[Example, FrameResult]] = []
         self._curves = Curves()
 
@@ -80,6 +98,10 @@ class Tally:
             scores={name: getattr(of, name) for name, of in measured.items() if lesion},
         )
         self.scored.append((example, result))
+        if lesion:
+            share = lesion / (segmentation.field.area if segmentation.field else truth.size)
+            size = next(size for size, limit in SIZES.items() if share < limit)
+            self._sizes[size].append((example, result))
 
     def result(self, table: CaseTable, baseline: "Tally | None") -> ClassResult:
         return ClassResult(
@@ -91,7 +113,21 @@ class Tally:
             reliability=self._curves.reliability,
             subgroups={column: self._subgroups(table, column) for column in table.subgroups},
             frames=[frame for _, frame in self.scored],
+            dice_by_size={size: d for size, of in self._sizes.items() if (d := _scores(of).dice)},
+            video=self._video(),
+            as_stills=self.stills._as_stills() if self.stills else None,
         )
+
+    def _as_stills(self) -> AsStills:
+        return AsStills(**vars(_scores(self.scored)), video=self._video())
+
+    def _video(self) -> VideoFigures | None:
+        stretches = defaultdict(list)
+        for example, frame in self.scored if self._moments else ():
+            stretch, time = self._moments[example.image]
+            states = frame.scores, frame.outlined_share, frame.scores.get("dice")
+            stretches[stretch].append(Glance(time, *map(bool, states)))
+        return video_figures(list(stretches.values()))
 
     def _gain_over(self, baseline: "Tally") -> Figure | None:
         before = {example.image: frame.scores.get("dice") for example, frame in baseline.scored}

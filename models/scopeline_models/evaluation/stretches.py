@@ -1,0 +1,64 @@
+"""Labelled pictures put back in the order and at the times of their videos."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from scopeline_models.datasets.case_table import case_key
+from scopeline_models.datasets.example import Example
+from scopeline_models.datasets.images import natural_order
+from scopeline_models.datasets.labelled import LabelledSet
+from scopeline_models.datasets.names import some_of, time_in
+from scopeline_models.errors import ScopelineError
+from scopeline_models.runtime.memory import LONGEST_GAP_S
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Frames a second: `usual`, except for the videos that are named."""
+
+    usual: float
+    of_video: Mapping[str, float] = field(default_factory=dict)
+
+
+class Moment(NamedTuple):
+    """Pictures of one `stretch` follow each other closely enough for a model to remember."""
+
+    stretch: int
+    time: float
+
+
+def moments(chosen: Sequence[Example], labels: LabelledSet, rates: Rates) -> dict[Path, Moment]:
+    """For the `chosen` pictures, in the order in which to play them.
+
+    A picture that `frames` wrote has its time in its name. Others are consecutive frames.
+    """
+    videos: dict[tuple[str, Path | None], list[Path]] = defaultdict(list)
+    for example in (*labels.examples, *labels.unlabelled):
+        folder = example.image.parent if time_in(example.image.stem) is None else None
+        videos[case_key(example.video or ""), folder].append(example.image)
+    own = {case_key(name): rate for name, rate in rates.of_video.items()}
+    known = sorted({name for name, _ in videos if name})
+    if unknown := [name for name in rates.of_video if case_key(name) not in known]:
+        raise ScopelineError(
+            f"--fps names the video {unknown[0]}, but the labels have {some_of(known) or 'none'}."
+        )
+
+    wanted, found, stretch = {example.image for example in chosen}, {}, 0
+    for (name, folder), images in videos.items():
+        rate, last = own.get(name, rates.usual), None
+        timed = [
+            (index / rate if folder else time_in(image.stem) or 0.0, image)
+            for index, image in enumerate(sorted(images, key=natural_order))
+        ]
+        for time, image in sorted(pair for pair in timed if pair[1] in wanted):
+            stretch += last is None or time - last > LONGEST_GAP_S
+            found[image], last = Moment(stretch, time), time
+    if len(found) == stretch:
+        raise ScopelineError(
+            f"No two pictures of a video are within {LONGEST_GAP_S} s of each other; raise --fps, "
+            "or leave out --sequence."
+        )
+    return found
