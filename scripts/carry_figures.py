@@ -1,6 +1,6 @@
 """Dice with a mask on every third frame, held still and carried, beside a mask on every frame.
 
-python scripts/carry_figures.py FOLDER VIDEO=FPS... [--model BUNDLE]
+python scripts/carry_figures.py FOLDER VIDEO=FPS... [--model BUNDLE] [--no-memory]
 
 FOLDER has images/ and masks/, with a subfolder for each video. A mask that is 200 ms old or more
 may not be shown, so frames that would have one are left out of all three figures.
@@ -33,9 +33,10 @@ def scores(
         segmenter.restart()
         for n, (picture, truth) in enumerate(frames[first:], start=first):
             if (age := (n - first) % EVERY / fps) == 0:
-                mask = segmenter.frame(picture, n / fps)
+                mask, motion = segmenter.frame(picture, n / fps), STILL
+            else:
+                motion = mask.motion_to(picture, motion or STILL)
             if truth.any() and age < OLDEST_OUTLINE_S:
-                motion = mask.motion_to(picture) if age else STILL
                 still, carried = mask.carried(STILL, age), motion and mask.carried(motion, age)
                 shown = (
                     dice(s.labels > 0, truth) if s else 0.0 for s in (fresh[n], still, carried)
@@ -48,8 +49,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("videos", nargs="+")
     parser.add_argument("--model", default="starter")
+    parser.add_argument("--no-memory", action="store_true")
     arguments = parser.parse_args()
-    segmenter, rows = Segmenter(arguments.model), {}
+    segmenter, rows = Segmenter(arguments.model, memory=not arguments.no_memory), {}
     for name, _, fps in (video.partition("=") for video in arguments.videos):
         images, masks = (
             files_below(arguments.folder / kind / name, IMAGE_SUFFIXES)
@@ -59,7 +61,7 @@ def main() -> None:
             (read_image(i), read_labels(m, 1) > 0) for i, m in zip(images, masks, strict=True)
         ]
         rows[name] = list(scores(segmenter, frames, float(fps)))
-    for name, table in (*rows.items(), ("all", [row for table in rows.values() for row in table])):
+    for name, table in (*rows.items(), ("all", [row for own in rows.values() for row in own])):
         fresh, still, carried = np.mean(table, 0)
         print(
             f"{name}: every frame {fresh:.3f}, held still {still:.3f}, carried {carried:.3f}; "

@@ -24,7 +24,8 @@ def roughness(picture):
 @given(st.floats(3.2, 20), st.floats(0, 1.1))
 def test_the_pitch_is_found_and_the_honeycomb_removed(pitch, turn):
     picture = through_fibres(CLEAN, pitch, turn)
-    assert (found := fibre_pitch(picture, FIELD)) == pytest.approx(pitch, rel=0.06)
+    found = fibre_pitch(picture, FIELD)
+    assert found == pytest.approx(pitch, rel=0.06)
     crop = picture[FIELD.box.slices]
     filtered = cv2.resize(without_honeycomb(crop, found), FIELD.box.size)
     assert roughness(filtered) < 0.12 * roughness(crop)

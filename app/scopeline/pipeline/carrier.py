@@ -16,7 +16,9 @@ class Carrier:
         mask = result.segmentation
         asked = result, frame, sum(held.lasts(later) for held in mask.held)
         if asked != self._asked:
-            motion = STILL if result.stamp == frame.stamp else mask.motion_to(frame.pixels)
+            same_mask = self._asked and self._asked[0].stamp == result.stamp
+            guess = self._carry.motion if same_mask and self._carry else STILL
+            motion = STILL if result.stamp == frame.stamp else mask.motion_to(frame.pixels, guess)
             carry = motion and Carry(mask.carried(motion, later), motion, later)
             self._asked, self._carry = asked, carry
         return self._carry

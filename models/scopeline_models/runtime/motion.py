@@ -1,6 +1,5 @@
 """How the tissue has moved in the picture from one frame to a later one."""
 
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import cv2
@@ -10,10 +9,10 @@ from scopeline_calibration.arrays import Picture, Plane, Size
 from scopeline_calibration.field import Field
 
 _SIDE = 96
-_SIZE = _SIDE, _SIDE
-_CUT_BELOW, _SURE_FROM = 0.34, 0.6  # of `Motion.agreement`
+_SIZE, _BROAD = (_SIDE, _SIDE), (21, 21)
+_LOST_BELOW, _CUT_BELOW, _SURE_FROM = 0.35, 0.5, 0.72  # of `Motion.agreement`
 _CLEARLY_BETTER = 0.1
-_NOISE = 0.004  # the variance of a featureless view's relief
+_NOISE = 0.001  # the variance of a featureless view's relief
 _BURNT_LEVEL, _FLASH_SHARE = 215, 0.15
 _VEILED_RELIEF = 0.3
 _MOST_ZOOM = 1.6
@@ -42,8 +41,11 @@ class Scene:
     @cached_property
     def relief(self) -> Plane:
         """Local contrast from −1 to 1, so that a glint counts for no more than a vessel."""
-        fine, broad = (cv2.boxFilter(self.grey, cv2.CV_32F, (side, side)) for side in (3, 11))
-        return np.tanh((fine - broad) / 8)
+        # The black surround is left out of the mean, or any two views would agree along the rim.
+        lit, area = (
+            cv2.boxFilter(p, cv2.CV_32F, _BROAD) for p in (self.grey & self.inside, self.inside)
+        )
+        return np.tanh((cv2.blur(self.grey, (3, 3)) - 255 * lit / (area + 0.01)) / 14)
 
     @property
     def weights(self) -> Plane:
@@ -59,23 +61,25 @@ class Scene:
 
 
 class Motion:
-    """`agreement` is about 1 where the flow explains `now`, and about 0.15 across a cut.
+    """`agreement` is about 1 where the flow explains `now`, and about 0.3 across a cut.
 
+    What may be a `cut` may also be a quick sweep; only when it is `lost` is the flow worthless.
     A view that a flash or something before the lens has `veiled` shows no motion, and is no cut.
     """
 
-    def __init__(self, before: Scene, now: Scene) -> None:
-        self.agreement, self._sources = _followed(before, now)
+    def __init__(self, before: Scene, now: Scene, guess: Similarity = STILL) -> None:
+        self.agreement, self._sources = _followed(before, now, guess)
         if self.agreement < _SURE_FROM:
             # The flow can miss a quick sweep, which shows as one shift of the whole view.
-            shift, _ = cv2.phaseCorrelate(now.relief * now.weights, before.relief * before.weights)
-            agreement, sources = _followed(before, now, shift)
+            (x, y), _ = cv2.phaseCorrelate(before.relief * before.weights, now.relief * now.weights)
+            agreement, sources = _followed(before, now, (1, 0, x / _SIDE, y / _SIDE))
             if agreement > self.agreement + _CLEARLY_BETTER:
                 self.agreement, self._sources = agreement, sources
         doubtful = self.agreement < _SURE_FROM
         self._now, self._flashed = now, doubtful and now.burnt > before.burnt + _FLASH_SHARE
         self.veiled = self._flashed or (doubtful and now.detail < _VEILED_RELIEF * before.detail)
         self.cut = self.agreement < _CUT_BELOW and not self.veiled
+        self.lost = self.cut and self.agreement < _LOST_BELOW
         if self.veiled:
             self._sources = _grid(_SIZE)
 
@@ -119,13 +123,15 @@ def remapped(plane: Plane, sources: Plane, *, smooth: bool = False, outside: flo
     return cv2.remap(plane, sources, None, how, borderValue=outside)
 
 
-def _followed(before: Scene, now: Scene, shift: Sequence[float] = (0, 0)) -> tuple[float, Plane]:
-    """The agreement, and where each pixel of `now` was, by optical flow on top of `shift`."""
-    start = _grid(_SIZE) + np.array(shift, np.float32)
-    shifted = cv2.remap(before.grey, start, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def _followed(before: Scene, now: Scene, guess: Similarity) -> tuple[float, Plane]:
+    """The agreement, and where each pixel of `now` was, by optical flow on top of `guess`."""
+    matrix = in_pixels(guess, _SIZE)
+    guessed = cv2.warpAffine(before.grey, matrix, _SIZE, borderMode=cv2.BORDER_REPLICATE)
     finder = cv2.DISOpticalFlow.create(cv2.DISOpticalFlow_PRESET_ULTRAFAST)
     finder.setFinestScale(1)
-    sources = start + finder.calc(now.grey, shifted, None)  # type: ignore[call-overload]
+    finder.setPatchStride(3)
+    flow = finder.calc(now.grey, guessed, None)  # type: ignore[call-overload]
+    sources = cv2.transform(_grid(_SIZE) + flow, cv2.invertAffineTransform(matrix))
     return _agreement(before, now, sources), sources
 
 

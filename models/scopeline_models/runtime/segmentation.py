@@ -76,14 +76,17 @@ class Segmentation:
         same = (classes, hidden) == (self.classes, self.hidden)
         return self if same else replace(self, classes=classes, hidden=hidden)
 
-    def motion_to(self, picture: Picture) -> Similarity | None:
-        """How the outlined tissue has moved by a later frame; None if there was a cut between."""
+    def motion_to(self, picture: Picture, guess: Similarity = STILL) -> Similarity | None:
+        """How the outlined tissue has moved by a later frame; None if there was a cut between.
+
+        `guess` is the answer for the frame before that one, if there is one.
+        """
         if not (self.scene and self.field and self.found):
             return STILL
-        motion = Motion(self.scene, Scene(picture, self.field))
+        motion = Motion(self.scene, Scene(picture, self.field), guess)
         pairs = zip(self.classes, self.regions, strict=True)
         outlined = np.any([r > tissue.threshold for tissue, r in pairs if r is not None], 0)
-        return None if motion.cut else motion.similarity(outlined.view(np.uint8))
+        return None if motion.lost else motion.similarity(outlined.view(np.uint8))
 
     def carried(self, motion: Similarity, later: float) -> Self:
         """As it is to be shown `later` seconds on: moved, and without what is held too long."""
