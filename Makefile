@@ -16,7 +16,7 @@ test: $(VENV)/.has-everything
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
 
 # About an hour on two cores; run it again to resume.
 starter: $(VENV)/.has-everything

@@ -17,8 +17,8 @@ from scopeline_calibration.arrays import Picture, Plane
 from scopeline_models.datasets.images import IMAGE_SUFFIXES, files_below, read_image
 from scopeline_models.datasets.masks import read_labels
 from scopeline_models.evaluation.metrics import dice
-from scopeline_models.runtime.motion import STILL
-from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S
+from scopeline_models.runtime.held import OLDEST_OUTLINE_S
+from scopeline_models.runtime.motion import Move
 
 EVERY = 3
 
@@ -27,17 +27,18 @@ def scores(
     segmenter: Segmenter, frames: list[tuple[Picture, Plane]], fps: float
 ) -> Iterator[list[float]]:
     segmenter.restart()
+    move: Move | None
     fresh = [segmenter.frame(picture, n / fps) for n, (picture, _) in enumerate(frames)]
     # Each frame takes its turn at being the one with a mask.
     for first in range(EVERY):
         segmenter.restart()
         for n, (picture, truth) in enumerate(frames[first:], start=first):
             if (age := (n - first) % EVERY / fps) == 0:
-                mask, motion = segmenter.frame(picture, n / fps), STILL
+                mask, move = segmenter.frame(picture, n / fps), Move()
             else:
-                motion = mask.motion_to(picture, motion or STILL)
+                move = mask.move_to(picture, move)
             if truth.any() and age < OLDEST_OUTLINE_S:
-                still, carried = mask.carried(STILL, age), motion and mask.carried(motion, age)
+                still, carried = mask.carried(Move(), age), move and mask.carried(move, age)
                 shown = (
                     dice(s.labels > 0, truth) if s else 0.0 for s in (fresh[n], still, carried)
                 )

@@ -18,6 +18,20 @@ from support.watching import view_when
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+_COMPUTING = ("tests/models/", "tests/test_getting_a_model.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run, one process has the tests that compute and one those that mostly wait."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(str(item.nodeid.startswith(_COMPUTING))))
+
+
+def pytest_runtest_setup(item):
+    # Training must not starve the live tests in the other process.
+    if "PYTEST_XDIST_WORKER" in os.environ and item.nodeid.startswith(_COMPUTING):
+        os.nice(19)
 
 
 @pytest.fixture(autouse=True)

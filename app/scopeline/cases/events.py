@@ -9,12 +9,12 @@ from pydantic import TypeAdapter
 from scopeline.pipeline.messages import View
 from scopeline.pipeline.state import State
 from scopeline_calibration.field import Field
+from scopeline_models.runtime.held import Held
 from scopeline_models.runtime.manifest import TissueClass
-from scopeline_models.runtime.segmentation import Held
 from scopeline_models.stored import Record
 
 EVENTS_FILE, PAINTS_FILE = "events.jsonl", "paints.csv"
-PAINT_COLUMNS = "time_ms,mask_ms,video_delay_ms,overlay_delay_ms,later_ms,a,b,x,y"
+PAINT_COLUMNS = "time_ms,mask_ms,video_delay_ms,overlay_delay_ms,later_ms,a,b,x,y,unsure"
 
 
 class StateEvent(Record):

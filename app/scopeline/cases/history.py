@@ -21,8 +21,9 @@ from scopeline.video.cursor import Cursor
 from scopeline.video.parts import stored_plane
 from scopeline_calibration.arrays import Size
 from scopeline_models.errors import ScopelineError
-from scopeline_models.runtime.motion import STILL
-from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S, Segmentation
+from scopeline_models.runtime.held import OLDEST_OUTLINE_S
+from scopeline_models.runtime.motion import STILL, Move
+from scopeline_models.runtime.segmentation import Segmentation
 
 E = TypeVar("E", bound=events.Event)
 
@@ -55,7 +56,7 @@ class History:
         try:
             table = np.loadtxt(io.BytesIO(rows), delimiter=",", ndmin=2) if rows else np.empty(0)
             if self.case.manifest.format_version == 1:  # Its masks were never carried.
-                table = np.column_stack([table, np.tile((0, *STILL), (len(table), 1))])
+                table = np.column_stack([table, np.tile((0, *STILL, 0), (len(table), 1))])
             table = np.asfortranarray(table.reshape(len(table), width))
         except ValueError:
             raise _damaged(path) from None
@@ -105,8 +106,10 @@ class RecordedOverlay:
         if mask is None and state.looking and state is not State.VIEW_CHANGED:
             return Shown(State.NOT_RECORDED)
         if mask:
-            later_ms, a, b, x, y = history.paints[row, 4:].tolist()
-            mask = mask.carried((a, b, x, y), later_ms / 1000)
+            later_ms, a, b, x, y, unsure = history.paints[row, 4:].tolist()
+            later = (later_ms + time_ms - self._times[row]) / 1000
+            mask = mask.carried(Move((a, b, x, y), bool(unsure)), later)
+            state = State.of(mask) if state is State.FOUND else state
             _ = mask.outlines  # Traced here, to spare the thread that paints.
         return Shown(state, mask, noted.detail)
 

@@ -14,7 +14,7 @@ from scopeline.pipeline.messages import Result, Stamp, View
 from scopeline.video.clock import milliseconds
 from scopeline.video.parts import plane_take
 from scopeline.video.takes import Take
-from scopeline_models.runtime.motion import STILL
+from scopeline_models.runtime.motion import Move
 
 LOW_DISK_BYTES = 2e9
 SLOW_AFTER_S = 1.0
@@ -65,8 +65,8 @@ class Recorder:
         if view.frame and self._is_new("paint", (time_ms, mask_ms, view.carry)):
             video_delay = f"{1000 * (now - self._stamp.arrival):.1f}" if new_frame else "nan"
             overlay_delay = "nan" if overlay_delay_ms is None else f"{overlay_delay_ms:.1f}"
-            carry = view.carry
-            moved = (1000 * carry.later, *carry.motion) if carry else (0, *STILL)
+            move, later = (view.carry.move, view.carry.later) if view.carry else (Move(), 0)
+            moved = 1000 * later, *move.similarity, move.unsure
             row = time_ms, mask_ms, video_delay, overlay_delay, *(f"{n:g}" for n in moved)
             self._paints.append(",".join(map(str, row)))
         if now - self._handed_over_at >= _HAND_OVER_EVERY_S:

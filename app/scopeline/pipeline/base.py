@@ -14,8 +14,9 @@ from scopeline.pipeline.meter import Meter
 from scopeline.pipeline.pace import Pace
 from scopeline.pipeline.slot import Slot
 from scopeline.pipeline.state import State
+from scopeline_models.runtime.held import OLDEST_OUTLINE_S
 from scopeline_models.runtime.manifest import ModelIdentity, TissueClass
-from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S, Segmentation
+from scopeline_models.runtime.segmentation import Segmentation
 from scopeline_models.runtime.segmenter import Segmenter
 
 _GRACE_TO_FINISH_S = 1.0
@@ -183,4 +184,4 @@ def _detail(segmentation: Segmentation) -> str:
         return ""
     if hidden := sorted(segmentation.hidden):
         return f"Switched off: {', '.join(hidden)}"
-    return "Fibre-optic scope: the model sees no honeycomb" if segmentation.fibre_pitch else ""
+    return "Fibre-optic scope: honeycomb removed for the model" if segmentation.fibre_pitch else ""

@@ -1,7 +1,7 @@
 """Moves the newest mask onto the frame that is being shown."""
 
 from scopeline.pipeline.messages import Carry, Frame, Result
-from scopeline_models.runtime.motion import STILL
+from scopeline_models.runtime.motion import Move
 
 
 class Carrier:
@@ -17,8 +17,8 @@ class Carrier:
         asked = result, frame, sum(held.lasts(later) for held in mask.held)
         if asked != self._asked:
             same_mask = self._asked and self._asked[0].stamp == result.stamp
-            guess = self._carry.motion if same_mask and self._carry else STILL
-            motion = STILL if result.stamp == frame.stamp else mask.motion_to(frame.pixels, guess)
-            carry = motion and Carry(mask.carried(motion, later), motion, later)
+            guess = self._carry.move if same_mask and self._carry else None
+            move = Move() if result.stamp == frame.stamp else mask.move_to(frame.pixels, guess)
+            carry = move and Carry(mask.carried(move, later), move, later)
             self._asked, self._carry = asked, carry
         return self._carry

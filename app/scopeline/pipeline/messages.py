@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from scopeline.pipeline.state import State
 from scopeline_calibration.arrays import Picture
-from scopeline_models.runtime.motion import Similarity
-from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S, Segmentation
+from scopeline_models.runtime.held import OLDEST_OUTLINE_S
+from scopeline_models.runtime.motion import Move
+from scopeline_models.runtime.segmentation import Segmentation
 
 # An outline is taken down early enough for the repaint to finish inside the limit.
 OUTLINE_LIFE_S = OLDEST_OUTLINE_S - 0.008
@@ -55,10 +56,10 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class Carry:
-    """A result's mask as it is shown, after `Segmentation.carried(motion, later)`."""
+    """A result's mask as it is shown, after `Segmentation.carried(move, later)`."""
 
     segmentation: Segmentation
-    motion: Similarity
+    move: Move
     later: float
 
 

@@ -9,8 +9,8 @@ from scopeline.pipeline.messages import OUTLINE_LIFE_S, Frame, Result, View
 from scopeline.pipeline.playback import Playback, Recorded
 from scopeline.pipeline.state import State
 from scopeline.video.source import Source
+from scopeline_models.runtime.held import OLDEST_OUTLINE_S
 from scopeline_models.runtime.manifest import ModelIdentity
-from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S
 from scopeline_models.runtime.segmenter import Segmenter
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)

@@ -87,7 +87,7 @@ def _details(scores: ClassResult) -> Iterator[str]:
         bands = (f"{size} {dice.mean:.3f} ({dice.frames})" for size, dice in sizes.items())
         yield f"Dice by size: {', '.join(bands)}."
     if scores.video and (stills := scores.as_stills) and stills.video:
-        yield f"As video: {_video_line(scores.video)}"
+        yield f"As {60 * scores.video.minutes:.1f} s of video: {_video_line(scores.video)}"
         yield f"Each frame alone: {score_line(stills)}"
         yield f"  {_video_line(stills.video)}"
 

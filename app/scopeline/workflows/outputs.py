@@ -101,7 +101,8 @@ class Table:
             if field is not None and segmentation.looked:
                 area = np.count_nonzero(segmentation.labels[field.box.slices] == index + 1)
                 state = "found" if tissue.name in segmentation.found else segmentation.why_empty
-                peak = segmentation.probabilities[index].max()
+                own = segmentation.unsteadied
+                peak = (segmentation.probabilities if own is None else own)[index].max()
                 figures = [state, area, f"{min(area / field.area, 1):.5f}", f"{peak:.3f}"]
             place = [_as_text(str(frame.source)), frame.index, time, _as_text(tissue.name)]
             held = sum(region.tissue == index for region in segmentation.held)

@@ -80,7 +80,9 @@ class Entrant:
         seen = segmenter.frame(picture, moment.time)
         # Kept for the gallery, which could otherwise get it only by playing the video again.
         packed = zlib.compress(np.rint(255 * seen.probabilities).astype(np.uint8).tobytes(), 1)
-        bare = replace(seen, probabilities=np.empty((0, 0, 0), np.float32), scene=None)
+        bare = replace(
+            seen, probabilities=np.empty((0, 0, 0), np.float32), scene=None, unsteadied=None
+        )
         self._followed[example.image] = bare, packed
         return seen
 

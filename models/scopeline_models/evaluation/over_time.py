@@ -1,13 +1,16 @@
 """How an outline behaves over a video: flicker, delay, misses and false alarms."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from math import inf
 from statistics import fmean, median
 from typing import NamedTuple
 
 from scopeline_models.evaluation.results import VideoFigures
 
 _SHORTEST_GAP = 3  # frames; a shorter one in the truth is a labelling slip
+_GRACE_S = 0.5
 
 
 class Glance(NamedTuple):
@@ -28,10 +31,7 @@ def video_figures(stretches: Sequence[Sequence[Glance]]) -> VideoFigures | None:
         truth = _without_gaps([frame.lesion for frame in frames])
         outlined = [frame.outlined for frame in frames]
         flickers += _needless_changes(outlined, truth)
-        right = [
-            f.hit or (lesion and not f.lesion) for f, lesion in zip(frames, truth, strict=True)
-        ]
-        alarms += sum(not any(right[index] for index in run) for run in _runs(outlined))
+        alarms += len(_runs(_misplaced(frames)))
         for run in _runs(truth):
             lesions += 1
             if (first := next((index for index in run if frames[index].hit), None)) is not None:
@@ -53,6 +53,16 @@ def video_figures(stretches: Sequence[Sequence[Glance]]) -> VideoFigures | None:
 def _runs(states: Sequence[bool]) -> list[range]:
     groups = (list(run) for on, run in groupby(range(len(states)), states.__getitem__) if on)
     return [range(run[0], run[-1] + 1) for run in groups]
+
+
+def _misplaced(frames: Sequence[Glance]) -> list[bool]:
+    """Outlines that touch no lesion, other than just before or after one that does."""
+    hits = [-inf, *(frame.time for frame in frames if frame.hit), inf]
+    nexts = (bisect(hits, frame.time) for frame in frames)
+    return [
+        frame.outlined and min(frame.time - hits[n - 1], hits[n] - frame.time) > _GRACE_S
+        for frame, n in zip(frames, nexts, strict=True)
+    ]
 
 
 def _without_gaps(truth: list[bool]) -> list[bool]:

@@ -1,5 +1,6 @@
 """Labelled pictures put back in the order and at the times of their videos."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,7 +34,8 @@ class Moment(NamedTuple):
 def moments(chosen: Sequence[Example], labels: LabelledSet, rates: Rates) -> dict[Path, Moment]:
     """For the `chosen` pictures, in the order in which to play them.
 
-    A picture that `frames` wrote has its time in its name. Others are consecutive frames.
+    A picture that `frames` wrote has its time in its name. Others have a frame's number at the
+    end of it, or else are consecutive.
     """
     videos: dict[tuple[str, Path | None], list[Path]] = defaultdict(list)
     for example in (*labels.examples, *labels.unlabelled):
@@ -47,12 +49,9 @@ def moments(chosen: Sequence[Example], labels: LabelledSet, rates: Rates) -> dic
         )
 
     wanted, found, stretch = {example.image for example in chosen}, {}, 0
-    for (name, folder), images in videos.items():
+    for (name, _), images in videos.items():
         rate, last = own.get(name, rates.usual), None
-        timed = [
-            (index / rate if folder else time_in(image.stem) or 0.0, image)
-            for index, image in enumerate(sorted(images, key=natural_order))
-        ]
+        timed = zip(_times(images := sorted(images, key=natural_order), rate), images, strict=True)
         for time, image in sorted(pair for pair in timed if pair[1] in wanted):
             stretch += last is None or time - last > LONGEST_GAP_S
             found[image], last = Moment(stretch, time), time
@@ -62,3 +61,10 @@ def moments(chosen: Sequence[Example], labels: LabelledSet, rates: Rates) -> dic
             "or leave out --sequence."
         )
     return found
+
+
+def _times(images: Sequence[Path], rate: float) -> list[float]:
+    named = [time for image in images if (time := time_in(image.stem)) is not None]
+    numbers = [int(m[0]) for image in images if (m := re.search(r"\d{1,9}$", image.stem))]
+    numbered = len(numbers) == len(images) and numbers == sorted(set(numbers))
+    return named or [number / rate for number in (numbers if numbered else range(len(images)))]

@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Plane
 from scopeline_calibration.field import Box
+from scopeline_models.runtime.held import OLDEST_OUTLINE_S, Held
 from scopeline_models.runtime.manifest import TissueClass
 from scopeline_models.runtime.motion import Motion, Scene, remapped
 from scopeline_models.runtime.regions import without_specks
-from scopeline_models.runtime.segmentation import OLDEST_OUTLINE_S, Held
 
-_LAG_S = 0.2  # for a pixel at 0.5; the surer the model, the sooner it is followed
-_SUPPORT = 0.1  # of the threshold: what the model must still give for a pixel to count as seen
-_HEADROOM = 1.4  # a fading region is lifted until it stands so far above the threshold
+_LAG_S = 0.12  # for a pixel at 0.5; the surer the model, the sooner it is followed
+# Of the threshold: what counts as seeing a pixel that was lately above it, and as seeing any.
+_FAINT_SUPPORT, _LASTING_SUPPORT = 0.1, 0.5
+_PATIENCE_S = 1.0
+_HEADROOM = 1.25  # a fading region is lifted until it stands so far above the threshold
 # Of a region: the part whose level counts as its own, and the part that must be seen.
 _CORE_SHARE, _SEEN_SHARE = 0.1, 0.2
 _MOST_REGIONS = 12
@@ -27,33 +29,43 @@ _LAPSED = np.float32(OLDEST_OUTLINE_S - 1e-4)  # Frame times add up to 200 ms on
 
 @dataclass(frozen=True)
 class _Trace:
-    """One class. `unseen` is the time since the model last gave each pixel any support."""
+    """One class. For each pixel, `unseen` is the time since the model gave it any support, and
+    `unfound` the time since it was above the threshold.
+    """
 
     fused: Plane
     unseen: Plane
+    unfound: Plane
     steadied: Plane
     shown: Plane | None
 
     @classmethod
     def first(cls, plane: Plane, tissue: TissueClass) -> "_Trace":
-        unseen = _LAPSED * (plane <= _least_support(plane, tissue))
-        return cls(plane, unseen, plane, _shown(plane, tissue))
+        unfound = np.float32(_PATIENCE_S) * (plane <= tissue.threshold)
+        unseen = _LAPSED * ~_supported(plane, unfound, tissue)
+        return cls(plane, unseen, unfound, plane, _shown(plane, tissue))
 
     def next(self, plane: Plane, tissue: TissueClass, sources: Plane, elapsed: float) -> "_Trace":
-        unseen = remapped(self.unseen, sources, outside=OLDEST_OUTLINE_S) + np.float32(elapsed)
-        unseen = np.minimum(unseen, _LAPSED) * (plane <= _least_support(plane, tissue))
+        unfound, unseen = (
+            remapped(age, sources, outside=_PATIENCE_S) + elapsed
+            for age in (self.unfound, self.unseen)
+        )
+        unfound *= plane <= tissue.threshold
+        unseen *= ~_supported(plane, unfound, tissue)
         lag = _LAG_S * 4 * np.maximum(plane * (1 - plane), 1e-4)
         past = remapped(self.fused, sources, smooth=True) - plane
         fused = steadied = plane + past * np.exp(-elapsed / lag) * (unseen < _LAPSED)
         if self.shown is not None:
             before = remapped(self.steadied, sources, smooth=True)
             steadied = _kept_up(fused, before, remapped(self.shown, sources), unseen, tissue)
-        return _Trace(fused, unseen, steadied, _shown(steadied, tissue))
+        return _Trace(fused, unseen, unfound, steadied, _shown(steadied, tissue))
 
-    def held(self) -> Iterator[tuple[Box, float]]:
+    def held(self, tissue: int) -> Iterator[Held]:
         for box, inside in _regions(self.shown) if self.shown is not None else ():
             if _is_unseen(ages := self.unseen[box.slices][inside]):
-                yield box, round(float(ages.max()), 4)
+                region = np.zeros(self.unseen.shape, bool)
+                region[box.slices] = inside
+                yield Held.of(tissue, region, round(float(ages.max()), 4))
 
 
 class Memory:
@@ -93,7 +105,7 @@ class Memory:
             trace.next(plane * visible, tissue, sources, elapsed)
             for trace, plane, tissue in zip(self._traces, planes, classes, strict=True)
         ]
-        held = (Held(n, *region) for n, trace in enumerate(self._traces) for region in trace.held())
+        held = (region for n, trace in enumerate(self._traces) for region in trace.held(n))
         return np.array([trace.steadied for trace in self._traces], np.float32), tuple(held)
 
 
@@ -109,7 +121,7 @@ def _kept_up(
             continue
         if not _is_unseen(ages):
             level = np.quantile(values, 1 - _CORE_SHARE)
-            kept = fused * np.float32(wanted / max(level, _SUPPORT * tissue.threshold))
+            kept = fused * np.float32(wanted / max(level, _FAINT_SUPPORT * tissue.threshold))
         elif _has_new_region(fused, shown, tissue):
             continue  # More likely the same lesion, which the motion has failed to follow.
         else:
@@ -122,11 +134,15 @@ def _kept_up(
     return steadied
 
 
-def _least_support(plane: Plane, tissue: TissueClass) -> float:
-    """A model that doubts the whole view supports no part of it."""
+def _supported(plane: Plane, unfound: Plane, tissue: TissueClass) -> Plane:
     samples = plane[4::8, 4::8]
+    # A model that doubts the whole view supports no part of it.
     usual = float(np.median(samples[samples > 0])) if samples.any() else 0.0
-    return min(max(_SUPPORT * tissue.threshold, 2 * usual), tissue.threshold)
+    faint, lasting = (
+        plane > min(max(share * tissue.threshold, 2 * usual), tissue.threshold)
+        for share in (_FAINT_SUPPORT, _LASTING_SUPPORT)
+    )
+    return lasting | (faint & (unfound < _PATIENCE_S))
 
 
 def _has_new_region(plane: Plane, shown: Plane, tissue: TissueClass) -> bool:

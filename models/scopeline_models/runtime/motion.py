@@ -1,6 +1,7 @@
 """How the tissue has moved in the picture from one frame to a later one."""
 
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,13 +14,21 @@ _SIZE, _BROAD = (_SIDE, _SIDE), (21, 21)
 _LOST_BELOW, _CUT_BELOW, _SURE_FROM = 0.35, 0.5, 0.72  # of `Motion.agreement`
 _CLEARLY_BETTER = 0.1
 _NOISE = 0.001  # the variance of a featureless view's relief
-_BURNT_LEVEL, _FLASH_SHARE = 215, 0.15
+_BURNT_LEVEL, _WHITE_LEVEL, _FLASH_SHARE = 215, 245, 0.15
 _VEILED_RELIEF = 0.3
+_MOST_TINT = 0.05
 _MOST_ZOOM = 1.6
 
 Similarity = tuple[float, float, float, float]
 """`(a, b, x, y)` takes `(u, v)` to `(a·u − b·v + x, b·u + a·v + y)`, in a field's box of side 1."""
 STILL: Similarity = (1.0, 0.0, 0.0, 0.0)
+
+
+class Move(NamedTuple):
+    """It is `unsure` where a flash, or something before the lens, or speed hides the tissue."""
+
+    similarity: Similarity = STILL
+    unsure: bool = False
 
 
 class Scene:
@@ -33,6 +42,8 @@ class Scene:
         grey = cv2.cvtColor(samples, cv2.COLOR_BGRA2GRAY)
         self.grey = cv2.resize(grey, _SIZE, interpolation=cv2.INTER_AREA)
         self.inside, self._box = _inside(field), field.box
+        colour = np.add(cv2.mean(cv2.resize(samples, _SIZE), self.inside)[:3], 1)
+        self.hue = colour / colour.sum()
 
     def lines_up_with(self, other: "Scene") -> bool:
         """Whether the field has stayed where it was, near enough for the flow to bear it."""
@@ -78,14 +89,15 @@ class Motion:
         doubtful = self.agreement < _SURE_FROM
         self._now, self._flashed = now, doubtful and now.burnt > before.burnt + _FLASH_SHARE
         self.veiled = self._flashed or (doubtful and now.detail < _VEILED_RELIEF * before.detail)
-        self.cut = self.agreement < _CUT_BELOW and not self.veiled
-        self.lost = self.cut and self.agreement < _LOST_BELOW
+        recoloured = doubtful and np.abs(now.hue - before.hue).max() > _MOST_TINT
+        self.lost = not self.veiled and (recoloured or self.agreement < _LOST_BELOW)
+        self.cut = self.lost or (not self.veiled and self.agreement < _CUT_BELOW)
         if self.veiled:
             self._sources = _grid(_SIZE)
 
     def visible(self, size: Size) -> Plane | float:
         """0 where a flash has burnt the view out, and 1 elsewhere."""
-        return cv2.resize(self._now.grey, size) <= _BURNT_LEVEL if self._flashed else 1.0
+        return cv2.resize(self._now.grey, size) < _WHITE_LEVEL if self._flashed else 1.0
 
     def sources(self, size: Size) -> Plane:
         """For `remapped`: where each pixel of a plane of this size was before."""

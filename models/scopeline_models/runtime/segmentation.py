@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import contourpy
 import cv2
@@ -10,36 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Picture, Plane, Points, Size
-from scopeline_calibration.field import Box, Field
+from scopeline_calibration.field import Field
 from scopeline_calibration.view import Observation, Sight
+from scopeline_models.runtime.held import Held
 from scopeline_models.runtime.manifest import TissueClass
-from scopeline_models.runtime.motion import STILL, Motion, Scene, Similarity, in_pixels
+from scopeline_models.runtime.motion import Motion, Move, Scene, in_pixels
 from scopeline_models.runtime.regions import without_specks
 
-OLDEST_OUTLINE_S = 0.2
-# In the model's pixels.
-_OUTLINE_TOLERANCE = 0.05
-_HELD_MARGIN = 2
-
-
-class Held(NamedTuple):
-    """A region that the model last saw `age` seconds before this frame.
-
-    `tissue` is its class's index, and `box` is in the pixels of the probabilities.
-    """
-
-    tissue: int
-    box: Box
-    age: float
-
-    def lasts(self, later: float) -> bool:
-        return self.age + later < OLDEST_OUTLINE_S
-
-    def moved(self, matrix: Plane) -> "Held":
-        left, top, right, bottom = self.box
-        corners = np.array([(x, y, 1) for x in (left, right) for y in (top, bottom)]) @ matrix.T
-        edges = np.concatenate([np.floor(corners.min(0)), np.ceil(corners.max(0))])
-        return self._replace(box=Box(*edges.astype(int).tolist()))
+_OUTLINE_TOLERANCE = 0.05  # in the model's pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +27,9 @@ class Segmentation:
     The model has `looked` only where `sight` is clear; not looking is not the same as finding
     nothing. `field` is None when there is no scope picture. `hidden` names classes switched off.
     `fibre_pitch` is in the frame's pixels, where a honeycomb was removed for the model.
+
+    Where earlier frames have steadied the probabilities, `unsteadied` are the model's own.
+    A mask is `unsure` when it is carried onto a frame in which its tissue cannot be made out.
     """
 
     frame_size: Size
@@ -61,6 +42,8 @@ class Segmentation:
     held: tuple[Held, ...] = ()
     fibre_pitch: float | None = None
     scene: Scene | None = None
+    unsteadied: NDArray[np.float32] | None = None
+    unsure: bool = False
 
     @classmethod
     def without_model(cls, picture: Picture, observation: Observation) -> Self:
@@ -76,43 +59,57 @@ class Segmentation:
         same = (classes, hidden) == (self.classes, self.hidden)
         return self if same else replace(self, classes=classes, hidden=hidden)
 
-    def motion_to(self, picture: Picture, guess: Similarity = STILL) -> Similarity | None:
-        """How the outlined tissue has moved by a later frame; None if there was a cut between.
+    def move_to(self, picture: Picture, guess: Move | None = None) -> Move | None:
+        """How the outlined tissue has moved by a later frame; None if that shows another scene.
 
-        `guess` is the answer for the frame before that one, if there is one.
+        `guess` is the answer for the frame before that one.
         """
         if not (self.scene and self.field and self.found):
-            return STILL
-        motion = Motion(self.scene, Scene(picture, self.field), guess)
-        pairs = zip(self.classes, self.regions, strict=True)
-        outlined = np.any([r > tissue.threshold for tissue, r in pairs if r is not None], 0)
-        return None if motion.lost else motion.similarity(outlined.view(np.uint8))
+            return Move()
+        motion = Motion(self.scene, Scene(picture, self.field), (guess or Move()).similarity)
+        if motion.lost:
+            return None
+        outlined = np.any([self._above(n) for n, r in enumerate(self.regions) if r is not None], 0)
+        return Move(motion.similarity(outlined.view(np.uint8)), motion.cut or motion.veiled)
 
-    def carried(self, motion: Similarity, later: float) -> Self:
+    def carried(self, move: Move, later: float) -> Self:
         """As it is to be shown `later` seconds on: moved, and without what is held too long."""
-        held = tuple(region for region in self.held if region.lasts(later))
-        if self.field is None or (motion == STILL and held == self.held):
+        if self.field is None or (move == Move() and all(held.lasts(later) for held in self.held)):
             return self
-        planes = self.probabilities.copy()
-        for lapsed in set(self.held) - set(held):
-            planes[lapsed.tissue][lapsed.box.slices] = 0
+        planes, kept = self.probabilities.copy(), []
         size = planes.shape[2], planes.shape[1]
-        matrix = in_pixels(motion, size)
+        matrix = in_pixels(move.similarity, size)
+        for held in self.held:
+            region = held.region(self._above(held.tissue))
+            if not held.lasts(later):
+                planes[held.tissue][region] = 0
+            elif (
+                landed := cv2.warpAffine(region.view(np.uint8), matrix, size)
+                & self.field.mask(size)
+            ).any():
+                kept.append(Held.of(held.tissue, landed, held.age))
         moved = np.array([cv2.warpAffine(plane, matrix, size) for plane in planes], np.float32)
         np.minimum(moved, self.field.coverage(size), out=moved)
         return replace(
-            self, probabilities=moved, held=tuple(h.moved(matrix) for h in held), scene=None
+            self,
+            probabilities=moved,
+            held=tuple(kept),
+            unsure=move.unsure,
+            scene=None,
+            unsteadied=None,
         )
 
     def is_held(self, index: int, curve: Points) -> bool:
-        """Whether this curve of a class's `outlines` is round a region that is only held."""
-        if self.field is None or not self.held:
-            return False
+        """Whether this curve of a class's `outlines` is round something that the frame lacks."""
+        if self.unsure or self.field is None or not self.held:
+            return self.unsure
         scale = np.divide(self.probabilities.shape[:0:-1], self.field.box.size)
-        points = (curve - self.field.box[:2]) * scale
-        low, high = points.min(0) + _HELD_MARGIN, points.max(0) - _HELD_MARGIN
-        boxes = (held.box for held in self.held if held.tissue == index)
-        return any((low >= box[:2]).all() and (high <= box[2:]).all() for box in boxes)
+        # A curve runs between the centres of a pixel inside and one outside.
+        x, y = np.floor((curve[0] - self.field.box[:2]) * scale - 0.5).astype(int).tolist()
+        beside = np.s_[max(y, 0) : y + 2, max(x, 0) : x + 2]
+        return any(
+            h.region(self._above(index))[beside].any() for h in self.held if h.tissue == index
+        )
 
     @cached_property
     def found(self) -> tuple[str, ...]:
@@ -168,6 +165,9 @@ class Segmentation:
             else without_specks(plane, tissue.threshold, tissue.min_area)
             for tissue, plane in pairs
         ]
+
+    def _above(self, index: int) -> Plane:
+        return self.probabilities[index] > self.classes[index].threshold
 
     def _mask_in_box(self, index: int) -> Plane | None:
         if self.field is None or (region := self.regions[index]) is None:

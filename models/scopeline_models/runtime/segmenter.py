@@ -69,7 +69,7 @@ class Segmenter:
             return own
         steadied, held = self._memory.update(own.probabilities, self.classes, scene, time)
         steadied = np.minimum(steadied, seen.field.coverage(self.engine.size))
-        return replace(own, probabilities=steadied, held=held)
+        return replace(own, probabilities=steadied, held=held, unsteadied=own.probabilities)
 
     def forget_outlines(self) -> None:
         """The next frame's outline will owe nothing to earlier ones."""

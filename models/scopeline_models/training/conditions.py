@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from scopeline_calibration.arrays import Picture, Plane
+from scopeline_models.training.augment import Rng
 
-Rng = np.random.Generator
 _HAZES = ((170, 35, 30), (205, 95, 75), (215, 160, 120), (205, 200, 180))  # blood to cloudy urine
 _DEBRIS = ((235, 225, 205), (215, 170, 140), (200, 170, 90), (130, 20, 20), (45, 28, 22))
 _SHEATHS = ((50, 90, 200), (70, 170, 110), (215, 220, 225), (35, 35, 45))

@@ -144,6 +144,7 @@ def test_a_case_of_format_1_opens_whole(tmp_path):
         (State.FOUND, ("tumour",)),
     ]
     assert history.fields[0].field().box == (10, 10, 90, 50)
+    assert history.paints[1].tolist() == [40, 0, 8.1, 48.1, 0, 1, 0, 0, 0, 0]
     assert (history.classes[0].hidden, history.losses[0].frames_lost) == (("ablated",), 2)
 
 

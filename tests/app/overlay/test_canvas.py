@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from scopeline import Segmenter
 from scopeline.overlay.canvas import Canvas
 from scopeline.overlay.mode import Mode
-from scopeline_calibration.field import Box
-from scopeline_models.runtime.segmentation import Held
+from scopeline_models.runtime.held import Held
 from support.bundles import ABLATED_COLOUR, GREEN, TUMOUR_COLOUR, write_bundle
 from support.scenes import CENTRE, RADIUS, SIZE, bgra, disc, painted_in, scene
 
@@ -104,7 +103,7 @@ def test_ablated_never_hides_tumour(tmp_path, mode):
 
 @pytest.mark.parametrize("mode", [Mode.OUTLINE, Mode.FILL])
 def test_a_held_region_is_dashed_and_never_filled(segmentation, mode):
-    held = replace(segmentation, held=(Held(0, Box(19, 44, 58, 84), 0.1),))
+    held = replace(segmentation, held=(Held(0, 38, 64, 0.1),))
     solid, dashed = (drawn(shown, mode) for shown in (segmentation, held))
     counts = (cv2.connectedComponents(changed(c).view(np.uint8))[0] - 1 for c in (solid, dashed))
     assert (next(counts), next(counts) > 8) == (2, True)

@@ -75,6 +75,15 @@ def test_a_held_outline_comes_down_200_ms_after_it_was_last_seen(live):
     assert not lapsed.found
 
 
+def test_a_frame_that_was_never_painted_replays_without_what_had_lapsed_by_then(live):
+    live.show(0.0, panned(), masked=True)
+    assert live.show(0.12, panned(0, 0), masked=True).found
+    assert [shown.state for shown in live.replayed(0.16, 0.24)] == [
+        State.FOUND,
+        State.NOTHING_FOUND,
+    ]
+
+
 def test_an_outline_is_not_drawn_on_another_scene(live):
     live.show(0.0, panned(), masked=True)
     view = live.show(0.04, panned(seed=1))

@@ -49,8 +49,10 @@ def test_without_the_option_pictures_are_stills_and_are_told_apart_by_size(data,
     assert tumour["dice_by_size"] == {"medium": tumour["dice"]}
 
 
-def test_times_in_the_names_count_and_a_long_gap_is_left_out(model, tmp_path):
-    data = write_video(tmp_path / "set", lambda n: f"a_{200 * n + 9000 * (n >= 6):08d}ms")
+@pytest.mark.parametrize("name", ["a_{ms:08d}ms", "a/frame_{frame}"])
+def test_times_or_numbers_in_the_names_count_and_a_long_gap_is_left_out(model, tmp_path, name):
+    frames = [5 * n + 250 * (n >= 6) for n in range(FRAMES)]
+    data = write_video(tmp_path / "set", lambda n: name.format(ms=40 * frames[n], frame=frames[n]))
     video = evaluated(data, model, tmp_path / "out", "--sequence")[1]["video"]
     assert (video["minutes"], video["lesions"]) == (pytest.approx(FRAMES / 5 / 60), 2)
 

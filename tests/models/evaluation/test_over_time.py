@@ -6,9 +6,9 @@ from scopeline_models.evaluation.over_time import Glance, video_figures
 
 
 def figures(truth, outline):
-    """A frame a second. "#" is on, and an "x" is an outline that misses the lesion."""
+    """Three frames a second. "#" is on, and an "x" is an outline that misses the lesion."""
     frames = [
-        Glance(float(time), true == "#", shown != ".", true == shown == "#")
+        Glance(time / 3, true == "#", shown != ".", true == shown == "#")
         for time, (true, shown) in enumerate(zip(truth, outline, strict=True))
     ]
     return video_figures([frames])
@@ -25,15 +25,20 @@ def figures(truth, outline):
         ("###...###...", "###...###...", 0, 0, 2, 2, 0),
         ("###......###", "#.#.........", 2, 0, 2, 1, 0),
         ("............", "..#..##.....", 4, 2, 0, 0, None),
+        (".....##.....", "############", 0, 2, 1, 1, 0),
         ("..######....", "..xxx.......", 0, 1, 1, 0, None),
     ],
 )
 def test_counts(truth, outline, flickers, alarms, lesions, found, wait):
     result = figures(truth, outline)
-    assert result.minutes == pytest.approx(0.2)
+    assert result.minutes == pytest.approx(1 / 15)
     rates = result.flicker_a_minute, result.false_alarms_a_minute
-    assert rates == pytest.approx((5 * flickers, 5 * alarms))
-    assert (result.lesions, result.lesions_found, result.first_outline_s) == (lesions, found, wait)
+    assert rates == pytest.approx((15 * flickers, 15 * alarms))
+    assert (result.lesions, result.lesions_found, result.first_outline_frames) == (
+        lesions,
+        found,
+        wait,
+    )
 
 
 @given(st.lists(st.integers(3, 6), min_size=1, max_size=8), st.integers(0, 2))

@@ -1,12 +1,16 @@
 """What earlier frames add to an outline, and for how long."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from scopeline import Segmenter
+from scopeline_calibration.field import find_field
 from scopeline_models.evaluation.metrics import dice
+from scopeline_models.runtime.motion import Motion, Move, Scene
 from support.panning import flash, lesion_after, panned
-from support.scenes import disc
+from support.scenes import disc, load
 
 RATES = (5, 12.5, 25, 60)
 
@@ -42,7 +46,7 @@ def test_a_lesion_that_wavers_about_the_threshold_stays_outlined(model):
 @pytest.mark.parametrize("fps", RATES)
 def test_a_doubtful_lesion_must_last_as_long_at_any_frame_rate(model, fps):
     seen = played(model, lambda time: panned(0, 0.6 * (time > 0)), 0.8, fps)
-    assert 0.2 < outlined(seen)[0] < 0.45
+    assert 0.19 < outlined(seen)[0] < 0.41
 
 
 def test_what_was_never_outlined_is_not_lifted(model):
@@ -74,7 +78,7 @@ def test_only_the_lesion_that_is_hidden_is_held(model):
     seen = played(model, lambda time: one if time else both, 0.08)[0.04]
     left, right = sorted(seen.outlines[0], key=lambda curve: curve[:, 0].min())
     assert (seen.is_held(0, left), seen.is_held(0, right)) == (True, False)
-    assert dice(seen.carried((1, 0, 0, 0), 0.17).labels, disc((330, 135), 22)) > 0.95
+    assert dice(seen.carried(Move(), 0.17).labels, disc((330, 135), 22)) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -98,9 +102,38 @@ def test_a_raised_threshold_takes_an_outline_down_at_once(model):
 @pytest.mark.parametrize("shift", [-20, 7, 28])
 def test_a_mask_is_carried_to_where_its_tissue_has_gone(model, shift):
     mask = Segmenter(model).frame(panned(), 0.0)
-    carried = mask.carried(mask.motion_to(panned(shift)), 0.1)
+    carried = mask.carried(mask.move_to(panned(shift)), 0.1)
     assert dice(carried.labels, lesion_after(shift)) > 0.95 > dice(mask.labels, lesion_after(shift))
 
 
 def test_a_mask_is_not_carried_across_a_cut(model):
-    assert Segmenter(model).frame(panned(), 0.0).motion_to(panned(seed=1)) is None
+    assert Segmenter(model).frame(panned(), 0.0).move_to(panned(seed=1)) is None
+
+
+def test_a_mask_carried_onto_a_flash_is_dashed(model):
+    mask = Segmenter(model).frame(panned(), 0.0)
+    carried = mask.carried(mask.move_to(flash()), 0.04)
+    assert carried.is_held(0, *carried.outlines[0])
+
+
+@pytest.mark.parametrize(("faded", "until"), [(0.1, 1.2), (0.3, 2.0)])
+def test_faint_support_keeps_an_outline_up_only_for_a_second(model, faded, until):
+    seen = played(model, lambda time: panned(0, faded if time else 0.9), 2, 12.5)
+    assert until - 0.15 < outlined(seen)[-1] < until
+    assert seen[0.48].unsteadied[0, 64, 43] == pytest.approx(faded, abs=0.03)
+
+
+def test_a_lesion_within_the_span_of_a_held_one_is_neither_dashed_nor_erased(model):
+    inner, ring = disc((280, 135), 20), disc((280, 135), 75) & ~disc((280, 135), 55)
+    lesion, segmenter = panned(), Segmenter(model)
+    for time, region in ((0, inner | ring), (0.04, inner)):
+        seen = segmenter.frame(np.where(region[..., None], lesion[135, 240], panned(0, 0)), time)
+    curves = sorted(seen.outlines[0], key=np.ptp)
+    assert [seen.is_held(0, curve) for curve in curves] == [False, True, True]
+    assert dice(seen.carried(Move(), 0.17).labels, inner) > 0.9
+
+
+def test_unrelated_real_pictures_are_cuts(real_data):
+    files = sorted((real_data / "lesions/kvasir-seg/val/images").iterdir())[:41]
+    scenes = [Scene(picture, find_field(picture)) for picture in map(load, files)]
+    assert np.mean([Motion(*pair).cut for pair in pairwise(scenes)]) >= 0.9
