@@ -58,6 +58,7 @@ class _Trace:
         if self.shown is not None:
             before = remapped(self.steadied, sources, smooth=True)
             steadied = _kept_up(fused, before, remapped(self.shown, sources), unseen, tissue)
+            fused = np.where(unseen > 0, steadied, fused)  # A lesion that was held is not new.
         return _Trace(fused, unseen, unfound, steadied, _shown(steadied, tissue))
 
     def held(self, tissue: int) -> Iterator[Held]:

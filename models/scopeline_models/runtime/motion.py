@@ -11,12 +11,13 @@ from scopeline_calibration.field import Field
 
 _SIDE = 96
 _SIZE, _BROAD = (_SIDE, _SIDE), (21, 21)
-_LOST_BELOW, _CUT_BELOW, _SURE_FROM = 0.35, 0.5, 0.72  # of `Motion.agreement`
+_LOST_BELOW, _CUT_BELOW, _SURE_FROM = 0.35, 0.47, 0.72  # of `Motion.agreement`
 _CLEARLY_BETTER = 0.1
 _NOISE = 0.001  # the variance of a featureless view's relief
 _BURNT_LEVEL, _WHITE_LEVEL, _FLASH_SHARE = 215, 245, 0.15
 _VEILED_RELIEF = 0.3
 _MOST_TINT = 0.05
+_LEAST_OVERLAP = 0.6
 _MOST_ZOOM = 1.6
 
 Similarity = tuple[float, float, float, float]
@@ -154,7 +155,9 @@ def _agreement(before: Scene, now: Scene, sources: Plane) -> float:
         cv2.mean(product, both)[0]
         for product in (expected * now.relief, expected**2, now.relief**2)
     )
-    return (shared + _NOISE) / ((own[0] + _NOISE) * (own[1] + _NOISE)) ** 0.5
+    # A flow that has run out of the field has little left to disagree with.
+    overlap = min(cv2.mean(both, now.inside)[0] / 255 / _LEAST_OVERLAP, 1)
+    return overlap * (shared + _NOISE) / ((own[0] + _NOISE) * (own[1] + _NOISE)) ** 0.5
 
 
 @lru_cache(maxsize=4)

@@ -36,3 +36,13 @@ def test_it_outlines_real_polyps(real_data):
 def test_it_is_quiet_on_real_lesion_free_frames(real_data):
     frames = segment(real_data / "lesions/polypgen-clear/test/images")
     assert np.mean([bool(frame.segmentation.found) for frame in frames]) <= 0.15
+
+
+@pytest.mark.parametrize("brightening", [170, 215, 255])
+def test_its_outline_bridges_a_laser_flash(brightening):
+    segmenter, phantom = Segmenter(), Phantom(size=(1280, 720))
+    segmenter.frame(phantom.render(3.1).pixels, 0.0)
+    later = phantom.render(3 + 4 / 30)
+    lit = later.pixels[..., :3].max(2, keepdims=True) > 12
+    flashed = np.minimum(later.pixels + brightening * lit, 255).astype(np.uint8)
+    assert dice(segmenter.frame(flashed, 0.033).labels, later.mask) > 0.8
