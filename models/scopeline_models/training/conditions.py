@@ -16,12 +16,12 @@ _COARSE, _BLACK = 32, 6
 
 
 def in_conditions(picture: Picture, planes: Plane, rng: Rng) -> tuple[Picture, Plane]:
-    """Each condition has its own chance, so about a third of the pictures get none."""
+    """Each condition has its own chance, so about a quarter of the pictures get none."""
     seen = picture
     if rng.random() < 0.1:
         seen, unhidden = laser_fibre(seen, rng)
         planes = planes & unhidden
-    for effect, chance in ((bubbles, 0.08), (glare, 0.06), (haze, 0.18), (debris, 0.14)):
+    for effect, chance in ((bubbles, 0.14), (glare, 0.06), (haze, 0.18), (debris, 0.14)):
         seen = effect(seen, rng) if rng.random() < chance else seen
     if seen is not picture and rng.random() < 0.8:
         lit = cv2.medianBlur((picture[..., 0] > _BLACK).view(np.uint8), 3)
@@ -60,17 +60,23 @@ def debris(picture: Picture, rng: Rng) -> Picture:
 
 
 def bubbles(picture: Picture, rng: Rng) -> Picture:
-    """Round and shiny, like a small lesion: a dark rim, a bright arc and a highlight."""
-    side, drawn = len(picture), picture.copy()
-    for _ in range(rng.integers(1, 9)):
+    """Round and shiny, like a lesion. Those on the lens are large and out of focus."""
+    side, on_lens = len(picture), rng.random() < 0.5
+    rims, shine = np.zeros((2, side, side), np.uint8)
+    for _ in range(rng.integers(1, 4 if on_lens else 9)):
         x, y = rng.integers(side, size=2).tolist()
-        radius = max(round(side * np.exp(rng.uniform(-4.3, -2.2))), 2)
-        cv2.circle(drawn, (x, y), radius, (70, 35, 30), 1 + radius // 8, cv2.LINE_AA)
-        inner, start = (round(0.82 * radius),) * 2, rng.uniform(0, 360)
-        cv2.ellipse(drawn, (x, y), inner, start, 0, 200, (245, 235, 230), 1, cv2.LINE_AA)
-        cv2.circle(drawn, (x + radius // 3, y - radius // 4), radius // 6, (255,) * 3, -1)
-    opacity = rng.uniform(0.4, 0.9)
-    return cv2.addWeighted(drawn, opacity, picture, 1 - opacity, 0)
+        radius = side * np.exp(rng.uniform(-2.5, -1.1) if on_lens else rng.uniform(-4.3, -2.2))
+        axes, turn = radius * np.array([1, rng.uniform(0.6, 1)]), rng.uniform(0, 360)
+        outer, inner = (np.ceil(share * axes).astype(int).tolist() for share in (1, 0.85))
+        width = 1 + int(radius * rng.uniform(0.03, 0.16))
+        cv2.ellipse(rims, (x, y), outer, turn, 0, rng.uniform(200, 400), 255, width)
+        cv2.ellipse(shine, (x, y), inner, turn, 150, rng.uniform(190, 350), 255, (width + 1) // 2)
+        cv2.circle(shine, (x + inner[1] // 2, y - inner[1] // 3), width // 2, 255, -1)
+    blur = side / 256 * (rng.uniform(1, 3.5) if on_lens else 0.6)
+    for marks, colour in ((rims, (60, 25, 20)), (shine, (250, 240, 225))):
+        share = cv2.GaussianBlur(marks, (0, 0), blur) * np.float32(rng.uniform(0.4, 1) / 255)
+        picture = _over(picture, _plain(side, colour), share)
+    return picture
 
 
 def glare(picture: Picture, rng: Rng) -> Picture:
