@@ -18,12 +18,12 @@ test: $(VENV)/.has-everything
 	$(BIN)/lint-imports
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
 
-# About an hour on two cores; run it again to resume.
+# About three hours on two cores; run it again to resume.
 starter: $(VENV)/.has-everything
 	$(if $(SCOPELINE_DATA),,$(error Set SCOPELINE_DATA to the folder that holds lesions/))
 	$(BIN)/python scripts/phantom_frames.py build/phantom
 	$(BIN)/scopeline train $(foreach set,$(STARTER_SETS),"$(SCOPELINE_DATA)/lesions/$(set)") \
-		build/phantom --out build/starter --force --epochs 64 --start imagenet \
+		build/phantom --out build/starter --force --epochs 144 --batch 24 --start imagenet \
 		--caution "Starter model: trained on colon polyps, not trained on ureteroscopy."
 	cd build/starter && cp bundle.json model.onnx weights.safetensors split.json ../../$(STARTER)
 

@@ -3,6 +3,9 @@
 from scopeline.pipeline.messages import Carry, Frame, Result
 from scopeline_models.runtime.motion import Move
 
+# One frame at 50 or 60 FPS: tissue hardly moves in it, and its own mask is about to come.
+_NOT_WORTH_MOVING_S = 0.021
+
 
 class Carrier:
     """For the thread that paints, which asks for the same view many times."""
@@ -18,7 +21,8 @@ class Carrier:
         if asked != self._asked:
             same_mask = self._asked and self._asked[0].stamp == result.stamp
             guess = self._carry.move if same_mask and self._carry else None
-            move = Move() if result.stamp == frame.stamp else mask.move_to(frame.pixels, guess)
+            recent = abs(frame.stamp.time - result.stamp.time) < _NOT_WORTH_MOVING_S
+            move = Move() if recent else mask.move_to(frame.pixels, guess)
             carry = move and Carry(mask.carried(move, later), move, later)
             self._asked, self._carry = asked, carry
         return self._carry

@@ -31,9 +31,10 @@ def level(planes: Tensor) -> Tensor:
     weights = lit / (lit.sum((2, 3), keepdim=True) + 1)
     mean = (samples * weights).sum((2, 3), keepdim=True)
     variance = ((samples - mean) ** 2 * weights).sum((1, 2, 3), keepdim=True) / 3
-    brightening = (_USUAL_BRIGHTNESS / (mean.amax(1, keepdim=True) + 1)).clamp(1, _MOST_BRIGHTENING)
+    brightness = mean.amax(1, keepdim=True) + 1
+    brightening = (_USUAL_BRIGHTNESS / brightness).clamp(1.0, _MOST_BRIGHTENING)
     gain = torch.maximum(brightening, _USUAL_CONTRAST / (variance + _NOISE**2).sqrt())
-    return (planes * gain + mean * (brightening - gain)).clamp(0, 255)
+    return (planes * gain + mean * (brightening - gain)).clamp(0.0, 255.0)
 
 
 def gated(pixels: Tensor, presence: Tensor | None, gates: Tensor) -> Tensor:

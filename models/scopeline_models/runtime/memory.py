@@ -12,11 +12,11 @@ from scopeline_calibration.field import Box
 from scopeline_models.runtime.held import OLDEST_OUTLINE_S, Held
 from scopeline_models.runtime.manifest import TissueClass
 from scopeline_models.runtime.motion import Motion, Scene, remapped
-from scopeline_models.runtime.regions import without_specks
+from scopeline_models.runtime.regions import components, without_specks
 
 _LAG_S = 0.12  # for a pixel at 0.5; the surer the model, the sooner it is followed
 # Of the threshold: what counts as seeing a pixel that was lately above it, and as seeing any.
-_FAINT_SUPPORT, _LASTING_SUPPORT = 0.1, 0.5
+_FAINT_SUPPORT, _LASTING_SUPPORT = 0.04, 0.5
 _PATIENCE_S = 1.0
 _HEADROOM = 1.25  # a fading region is lifted until it stands so far above the threshold
 # Of a region: the part whose level counts as its own, and the part that must be seen.
@@ -138,7 +138,7 @@ def _kept_up(
 def _supported(plane: Plane, unfound: Plane, tissue: TissueClass) -> Plane:
     samples = plane[4::8, 4::8]
     # A model that doubts the whole view supports no part of it.
-    usual = float(np.median(samples[samples > 0])) if samples.any() else 0.0
+    usual = float(lit[len(lit) // 2]) if len(lit := np.sort(samples[samples > 0])) else 0.0
     faint, lasting = (
         plane > min(max(share * tissue.threshold, 2 * usual), tissue.threshold)
         for share in (_FAINT_SUPPORT, _LASTING_SUPPORT)
@@ -163,8 +163,9 @@ def _shown(plane: Plane, tissue: TissueClass) -> Plane | None:
 
 def _regions(shown: Plane) -> Iterator[tuple[Box, Plane]]:
     """The largest few: a model that speckles the view must not stall the video."""
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(shown)
+    window, labels, statistics = components(shown)
     for label in 1 + np.argsort(-statistics[1:, cv2.CC_STAT_AREA])[:_MOST_REGIONS]:
         left, top, width, height = statistics[label, :4].tolist()
-        box = Box(left, top, left + width, top + height)
-        yield box, labels[box.slices] == label
+        inside = labels[top : top + height, left : left + width] == label
+        left, top = left + window.left, top + window.top
+        yield Box(left, top, left + width, top + height), inside

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from scopeline_calibration.arrays import Plane
+from scopeline_calibration.field import Box
 
 
 def without_specks(probability: Plane, threshold: float, min_area: float) -> Plane | None:
@@ -14,13 +15,20 @@ def without_specks(probability: Plane, threshold: float, min_area: float) -> Pla
     above = (probability > threshold).view(np.uint8)
     if not cv2.hasNonZero(above):
         return None
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(above)
+    window, labels, statistics = components(above)
     speck = statistics[:, cv2.CC_STAT_AREA] < min_area * above.size
     speck[0] = False
     if speck[1:].all():
         return None
-    return (
-        np.where(speck[np.asarray(labels, np.int32)], np.float32(0), probability)
-        if speck.any()
-        else probability
-    )
+    if speck.any():
+        probability = probability.copy()
+        probability[window.slices][speck[labels]] = 0
+    return probability
+
+
+def components(above: Plane) -> tuple[Box, Plane, Plane]:
+    """OpenCV's labels and statistics, within the box that holds them all, which is quicker."""
+    left, top, width, height = cv2.boundingRect(above)
+    window = Box(left, top, left + max(width, 1), top + max(height, 1))
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(above[window.slices])
+    return window, np.asarray(labels, np.int32), statistics

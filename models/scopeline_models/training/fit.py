@@ -96,6 +96,8 @@ def fit(
         )
     if trainer.is_global_zero:
         reporter.write_curves()
+        # A run that was stopped after its last epoch would otherwise lose its average.
+        learner.load_state_dict(torch.load(checkpoint, "cpu")["state_dict"])
     model.eval()
 
 
