@@ -30,12 +30,12 @@ def test_it_outlines_real_polyps(real_data):
         for frame in segment(folder / "images")
     ]
     assert len(scores) == 100
-    assert np.mean(scores) >= 0.86
+    assert np.mean(scores) >= 0.885
 
 
 def test_it_is_quiet_on_real_lesion_free_frames(real_data):
     frames = segment(real_data / "lesions/polypgen-clear/test/images")
-    assert np.mean([bool(frame.segmentation.found) for frame in frames]) <= 0.15
+    assert np.mean([bool(frame.segmentation.found) for frame in frames]) <= 0.04
 
 
 @pytest.mark.parametrize("brightening", [170, 215, 255])
