@@ -18,6 +18,7 @@ _BURNT_LEVEL, _WHITE_LEVEL, _FLASH_SHARE = 215, 245, 0.15
 _VEILED_RELIEF = 0.3
 _MOST_TINT = 0.05
 _LEAST_OVERLAP = 0.6
+_WORTH_MOVING = 0.9
 _MOST_ZOOM = 1.6
 
 Similarity = tuple[float, float, float, float]
@@ -88,7 +89,8 @@ class Motion:
             if agreement > self.agreement + _CLEARLY_BETTER:
                 self.agreement, self._sources = agreement, sources
         doubtful = self.agreement < _SURE_FROM
-        self._now, self._flashed = now, doubtful and now.burnt > before.burnt + _FLASH_SHARE
+        self._before, self._now = before, now
+        self._flashed = doubtful and now.burnt > before.burnt + _FLASH_SHARE
         self.veiled = self._flashed or (doubtful and now.detail < _VEILED_RELIEF * before.detail)
         recoloured = doubtful and np.abs(now.hue - before.hue).max() > _MOST_TINT
         self.lost = not self.veiled and (recoloured or self.agreement < _LOST_BELOW)
@@ -109,6 +111,20 @@ class Motion:
     def similarity(self, region: Plane) -> Similarity:
         """The turn, zoom and shift that best follow `region`, a 0 or 1 plane of the view before."""
         around = cv2.dilate(cv2.resize(region, _SIZE), np.ones((5, 5), np.uint8))
+        fitted = self._fitted(around)
+        # Flickering light makes a flow out of nothing, which must not shake a still outline.
+        return (
+            fitted
+            if self._misfit(fitted, around) < _WORTH_MOVING * self._misfit(STILL, around)
+            else STILL
+        )
+
+    def _misfit(self, similarity: Similarity, around: Plane) -> float:
+        back = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        returned = cv2.warpAffine(self._now.relief, in_pixels(similarity, _SIZE), _SIZE, flags=back)
+        return cv2.mean(cv2.absdiff(returned, self._before.relief), around)[0]
+
+    def _fitted(self, around: Plane) -> Similarity:
         sources = np.ascontiguousarray(self._sources[::3, ::3])
         landed = remapped(around, sources) > 0
         if np.count_nonzero(landed) < 4:

@@ -10,7 +10,7 @@ from scopeline_calibration.field import find_field
 from scopeline_models.evaluation.metrics import dice
 from scopeline_models.runtime.motion import Motion, Move, Scene
 from support.panning import flash, lesion_after, panned
-from support.scenes import disc, load
+from support.scenes import alive, disc, lesion_at, load, scene
 
 RATES = (5, 12.5, 25, 60)
 
@@ -137,3 +137,10 @@ def test_unrelated_real_pictures_are_cuts(real_data):
     files = sorted((real_data / "lesions/kvasir-seg/val/images").iterdir())[:41]
     scenes = [Scene(picture, find_field(picture)) for picture in map(load, files)]
     assert np.mean([Motion(*pair).cut for pair in pairwise(scenes)]) >= 0.9
+
+
+def test_flickering_light_does_not_move_a_still_outline(model):
+    views = [alive(scene(lesion_at(0)), frame) for frame in range(7)]
+    for before, now in pairwise(views):
+        mask = Segmenter(model).frame(before, 0.0)
+        assert dice(mask.carried(mask.move_to(now), 0.04).labels, lesion_at(0)) > 0.97
