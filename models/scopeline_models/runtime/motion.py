@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from scopeline_calibration.arrays import Picture, Plane, Size
+from scopeline_calibration.fibres import without_honeycomb
 from scopeline_calibration.field import Field
 
 _SIDE = 96
@@ -36,11 +37,12 @@ class Move(NamedTuple):
 class Scene:
     """A frame's field, small and grey. Any thread may read it."""
 
-    def __init__(self, picture: Picture, field: Field) -> None:
-        # Nine samples a pixel average out noise and a fibre bundle, which do not move with tissue.
-        samples = cv2.resize(
-            picture[field.box.slices], (3 * _SIDE,) * 2, interpolation=cv2.INTER_NEAREST
-        )
+    def __init__(self, picture: Picture, field: Field, pitch: float | None = None) -> None:
+        crop = picture[field.box.slices]
+        if pitch:  # A honeycomb stands still, and would hold the flow back.
+            crop = without_honeycomb(crop, pitch)
+        # Nine samples a pixel average out the noise, at the same cost for any frame.
+        samples = cv2.resize(crop, (3 * _SIDE,) * 2, interpolation=cv2.INTER_NEAREST)
         grey = cv2.cvtColor(samples, cv2.COLOR_BGRA2GRAY)
         self.grey = cv2.resize(grey, _SIZE, interpolation=cv2.INTER_AREA)
         self.inside, self._box = _inside(field), field.box

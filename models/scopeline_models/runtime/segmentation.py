@@ -66,7 +66,8 @@ class Segmentation:
         """
         if not (self.scene and self.field and self.found):
             return Move()
-        motion = Motion(self.scene, Scene(picture, self.field), (guess or Move()).similarity)
+        later = Scene(picture, self.field, self.fibre_pitch)
+        motion = Motion(self.scene, later, (guess or Move()).similarity)
         if motion.lost:
             return None
         outlined = np.any([self._above(n) for n, r in enumerate(self.regions) if r is not None], 0)

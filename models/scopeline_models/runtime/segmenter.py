@@ -64,7 +64,7 @@ class Segmenter:
         if seen.field is None or not own.looked:
             self.forget_outlines()
             return own
-        own = replace(own, scene=(scene := Scene(picture, seen.field)))
+        own = replace(own, scene=(scene := Scene(picture, seen.field, pitch)))
         if not self._remembers:
             return own
         steadied, held = self._memory.update(own.probabilities, self.classes, scene, time)
