@@ -184,4 +184,4 @@ def _detail(segmentation: Segmentation) -> str:
         return ""
     if hidden := sorted(segmentation.hidden):
         return f"Switched off: {', '.join(hidden)}"
-    return "Fibre-optic scope: honeycomb removed for the model" if segmentation.fibre_pitch else ""
+    return "Fibre-optic scope" if segmentation.fibre_pitch else ""
