@@ -113,7 +113,7 @@ class Tally:
             reliability=self._curves.reliability,
             subgroups={column: self._subgroups(table, column) for column in table.subgroups},
             frames=[frame for _, frame in self.scored],
-            dice_by_size={size: d for size, of in self._sizes.items() if (d := _scores(of).dice)},
+            dice_by_size={size: d for size, of in self._sizes.items() if (d := _dice(of))},
             video=self._video(),
             as_stills=self.stills._as_stills() if self.stills else None,
         )
@@ -149,3 +149,7 @@ def _scores(scored: Sequence[tuple[Example, FrameResult]]) -> Scores:
     alarms = [None if frame.scores else float(frame.outlined_share > 0) for frame in frames]
     figures = {name: Figure.of([f.scores.get(name) for f in frames], groups) for name in METRICS}
     return Scores(**figures, false_alarms=Figure.of(alarms, groups))
+
+
+def _dice(scored: Sequence[tuple[Example, FrameResult]]) -> Figure | None:
+    return Figure.of([f.scores["dice"] for _, f in scored], [e.group for e, _ in scored])
