@@ -89,9 +89,14 @@ def test_each_frame_replays_with_the_overlay_that_it_had(start_case, model, form
             if view.result:
                 assert again.segmentation.classes == view.segmentation.classes
                 assert dice(again.segmentation.labels, view.segmentation.labels) > 0.995
-                assert again.segmentation.probabilities == pytest.approx(
-                    view.segmentation.probabilities, abs=0.02
-                )
+                gaps = np.abs(again.segmentation.probabilities - view.segmentation.probabilities)
+                # The stored rim is rounded, which moves the edge of a carried mask.
+                rims = [
+                    m.field.coverage(gaps.shape[:0:-1])
+                    for m in (again.segmentation, view.segmentation)
+                ]
+                assert gaps[:, rims[0] == rims[1]].max() <= 0.002
+                assert gaps.max() <= 0.02
 
 
 @given(classes=st.integers(1, 12), height=st.integers(1, 9), width=st.integers(1, 9))

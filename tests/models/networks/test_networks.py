@@ -26,7 +26,8 @@ def test_every_network_gives_a_map_for_each_class_and_trains_all_its_weights(net
         loss_of(model, batch(), plain=False)[0].backward()
     # Lightning's DDP fails on a weight that gets no gradient.
     assert [name for name, weight in model.named_parameters() if weight.grad is None] == []
-    assert model.eval()(batch()[0]).shape in ((2, 2, 64, 96), (2, 2, 32, 48))
+    size = (32, 48) if network is Network.SMALL else (64, 96)
+    assert model.eval()(batch()[0]).shape == (2, 2, *size)
     assert Architecture.named(model.architecture.name).network is network
 
 

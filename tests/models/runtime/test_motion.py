@@ -23,4 +23,4 @@ def test_a_turn_zoom_and_shift_are_followed_even_behind_a_honeycomb(turn, zoom, 
     motion = Motion(*(Scene(through_fibres(v, pitch) if pitch else v, WHOLE, pitch) for v in views))
     found = in_pixels(motion.similarity(REGION), SIZE)
     assert not motion.cut
-    assert dice(*(cv2.warpAffine(REGION, matrix, SIZE) for matrix in (true, found))) > 0.95
+    assert dice(*(cv2.warpAffine(REGION, matrix, SIZE) for matrix in (true, found))) > 0.96
