@@ -13,6 +13,8 @@ from onnx import helper, numpy_helper
 
 from scopeline_models.runtime.bundle import STARTER, checksum, load_bundle, write_manifest
 from scopeline_models.runtime.engine import Engine
+from scopeline_models.runtime.engines.names import EngineName
+from scopeline_models.runtime.manifest import SEGMENT_GRAPH
 
 CHANNELS = 32
 
@@ -37,12 +39,18 @@ def write(folder: Path, layers: int) -> None:
     graph.node.append(helper.make_node("Add", ["real", "trace"], [output]))
     folder.mkdir(parents=True, exist_ok=True)
     onnx.save(model, folder / "model.onnx")
-    changes = {"name": folder.name, "checksums": {"model.onnx": checksum(folder / "model.onnx")}}
+    changes = {
+        "name": folder.name,
+        "graphs": {SEGMENT_GRAPH: starter.manifest.graph},
+        "checksums": {"model.onnx": checksum(folder / "model.onnx")},
+    }
     write_manifest(folder, starter.manifest.model_copy(update=changes))
 
 
 def run_ms(folder: Path) -> float:
-    engine, frame = Engine(load_bundle(folder), threads=1), np.full((256, 256, 3), 128, np.uint8)
+    bundle = load_bundle(folder)
+    engine = Engine(bundle, EngineName.CPU, threads=1)
+    frame = np.full((*bundle.manifest.input_size, 3), 128, np.uint8)
     moments = [time.perf_counter()]
     for _ in range(5):
         engine.run(frame)

@@ -1,1 +1,1 @@
-"""Timed runs of the real window and pipeline."""
+"""Timed runs of the real window and pipeline, and their report."""

@@ -1,102 +1,146 @@
-"""Measures a live window over a fixed time."""
+"""One run of one setting, in this process."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import asdict, fields
-from time import perf_counter, process_time
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from time import perf_counter
 
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtGui import QGuiApplication
-
+from scopeline.bench.figures import Figures, timing_figures
+from scopeline.bench.measurement import Measurement, Times
 from scopeline.bench.memory import peak_rss_mb
-from scopeline.pipeline.messages import View
-from scopeline.pipeline.meter import Delays, Meter
-from scopeline.pipeline.state import State
-from scopeline.ui.live_window import LiveWindow
+from scopeline.bench.paced import InMemory, run_without_display
+from scopeline.bench.setting import Feed, Setting
+from scopeline.bench.unpaced import run_unpaced
+from scopeline.pipeline.trace import Trace
+from scopeline.settings import load_settings
+from scopeline.video.address import Address, parse_source
+from scopeline.video.cameras.mode import CameraMode
+from scopeline.video.raw import RawFrames
+from scopeline.video.source import Source
+from scopeline.workflows import watch
+from scopeline_models.errors import ScopelineError
+from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.segmenter import Segmenter
 
-FORMAT_VERSION = 1
-WARM_UP_S = 1.0
+
+@dataclass(frozen=True)
+class Run:
+    """`problems` are faults during the run, such as a model that failed."""
+
+    figures: Figures
+    times: Times
+    problems: list[str] = field(default_factory=list)
 
 
-class Bench:
-    """Times `seconds` from one second after the first picture, then closes the window.
+def run_once(setting: Setting) -> Run:
+    address = parse_source(setting.source)
+    with _source(setting, address) as source:
+        began, model = perf_counter(), setting.model or watch.default_model(address)
+        if setting.paced:
+            segmenter = watch.live_segmenter(model, setting.threshold, setting.engine)
+        else:
+            segmenter = Segmenter(
+                model or STARTER, threshold=setting.threshold, engine=setting.engine
+            )
+        runner = _Runner(setting, began)
+        if setting.paced:
+            runner.paced(address, source, segmenter)
+        elif segmenter and source:
+            runner.unpaced(source, segmenter)
+    if (times := runner.measurement.times) is None:
+        too_soon = "The window closed or the source ended too soon; lower --seconds."
+        raise ScopelineError(runner.problems[0] if runner.problems else too_soon)
+    identity, recording = segmenter and segmenter.identity, setting.record is not None
+    recorded_fps = round(times.counts["recorded"] / (times.end - times.start), 2)
+    held_mb = source.held_bytes / 1e6 if isinstance(source, RawFrames) else 0
+    figures = {
+        "model": identity and identity.name,
+        "model_checksum": identity and identity.checksum,
+        "provider": identity and identity.provider,
+        "precision": segmenter and segmenter.engine.precision,
+        "frame_size": runner.measurement.frame_size,
+        "paced": setting.paced,
+        "mode": setting.mode,
+        **runner.facts,
+        **timing_figures(times, has_model=segmenter is not None),
+        "recorded_fps": recorded_fps if recording else None,
+        "frames_not_recorded": times.counts["not recorded"] if recording else None,
+        "peak_rss_mb": round(peak_rss_mb() - held_mb, 1),
+        "warm_up_s": {
+            "model": round(runner.loading_s, 3),
+            "first_picture": round(times.first_picture_s, 3),
+            "first_mask": times.first_mask_s and round(times.first_mask_s, 3),
+        },
+    }
+    return Run(figures, times, runner.problems)
 
-    `report` stays None if the window closes or the source ends before then.
-    """
 
-    def __init__(self, window: LiveWindow, seconds: float) -> None:
-        self.report: dict[str, Any] | None = None
-        self._window, self._pipeline, self._seconds = window, window.case.pipeline, seconds
-        for meter in (self._pipeline.video, self._pipeline.masks):
-            meter.keep_s += seconds
-        self._frame_size: tuple[int, ...] | None = None
-        self._measuring = False
-        self._state_us: Counter[str] = Counter()
-        self._state, self._state_since = State.STARTING, perf_counter()
-        window.presenter.presented.connect(self._observe)
+@contextmanager
+def _source(setting: Setting, address: Address) -> Iterator[Source | None]:
+    """None for a source that is to be opened as `live` opens it."""
+    if setting.feed is Feed.RAW:
+        with watch.open_file(address) as file:
+            yield RawFrames(file, *setting.wanted)
+    elif setting.paced:
+        yield None
+    else:
+        with watch.open_file(address) as file:
+            file.read_ahead()
+            yield file
 
-    def _observe(self, view: View) -> None:
-        now = perf_counter()
-        self._state_us[self._state.key] += round(1e6 * (now - self._state_since))
-        self._state, self._state_since = view.state, now
-        hidden = self._measuring and not (self._window.in_sight or self._window.surgeon.in_sight)
-        if self._pipeline.connection.ended or hidden:
-            self._window.close()
-        elif view.frame and self._frame_size is None:
-            self._frame_size = view.frame.pixels.shape[1::-1]
-            _after(WARM_UP_S, self._begin)
 
-    def _begin(self) -> None:
-        self._state_us.clear()
-        self._measuring = True
-        self._before = self._counters()
-        _after(self._seconds, self._finish)
+class _Runner:
+    def __init__(self, setting: Setting, began: float) -> None:
+        self.loading_s = perf_counter() - began
+        self.facts: Figures = {"window_size": None, "window_system": None}
+        self.problems: list[str] = []
+        self._setting, self._trace = setting, Trace()
+        self.measurement = Measurement(self._trace, setting.seconds, began)
 
-    def _counters(self) -> tuple[float, ...]:
-        pipeline, recorder = self._pipeline, self._window.case.recorder
-        recorded = (recorder.video.written, recorder.video.lost) if recorder else (0, 0)
-        drops = pipeline.frames_not_shown, pipeline.frames_not_segmented
-        return perf_counter(), process_time(), *drops, *recorded
+    def paced(self, address: Address, source: Source | None, segmenter: Segmenter | None) -> None:
+        setting, (settings, _) = self._setting, load_settings()
+        if setting.display:
+            from scopeline.bench.windows import run_in_window
+            from scopeline.ui.application import start_qt
+            from scopeline.ui.live_window import LiveWindow
+            from scopeline.ui.screens import find_screen
 
-    def _finish(self) -> None:
-        pipeline, window, model = self._pipeline, self._window, self._pipeline.model
-        start, after = self._before[0], self._counters()
-        seconds, cpu_s, not_shown, not_segmented, recorded, not_recorded = (
-            b - a for a, b in zip(self._before, after, strict=True)
+            start_qt()
+            monitor = None if setting.screen is None else find_screen(setting.screen)
+        mode = CameraMode.parse(setting.camera_mode) if setting.camera_mode else None
+        case = watch.LiveCase(
+            watch.tuned(address, mode),
+            segmenter,
+            setting.record or watch.new_case_folder(settings.cases),
+            record=setting.record is not None,
+            loop=True,
+            source=source,
+            trace=self._trace,
         )
-        self.report = {
-            "format_version": FORMAT_VERSION,
-            "model": model.name if model else None,
-            "provider": model.provider if model else None,
-            "frame_size": self._frame_size,
-            "window_size": (window.width(), window.height()),
-            "window_system": QGuiApplication.platformName(),
-            "mode": window.picture.mode,
-            "seconds": round(seconds, 3),
-            "shown_fps": round(pipeline.video.rate(start, after[0]), 2),
-            "mask_fps": round(pipeline.masks.rate(start, after[0]), 2),
-            "video_delay_ms": _percentiles(pipeline.video, start),
-            "overlay_delay_ms": _percentiles(pipeline.masks, start),
-            "frames_not_shown": not_shown,
-            "frames_not_segmented": not_segmented,
-            "recorded_fps": round(recorded / seconds, 2) if window.case.recorder else None,
-            "frames_not_recorded": not_recorded if window.case.recorder else None,
-            "state_share": {
-                state: round(time / self._state_us.total(), 4)
-                for state, time in self._state_us.most_common()
-            },
-            "cpu_cores_used": round(cpu_s / seconds, 2),
-            "peak_rss_mb": round(peak_rss_mb(), 1),
-        }
-        window.close()
+        try:
+            if setting.display:
+                window = LiveWindow(case, settings, setting.mode, monitor)
+                self.facts |= run_in_window(window, self.measurement)
+            else:
+                run_without_display(case, setting.mode, self.measurement)
+        finally:
+            outcome = case.close()
+        if outcome.case:
+            print(outcome.summary)
+        self.facts["pixel_format"] = case.pipeline.pixel_format
+        self.problems = [*filter(None, [case.pipeline.failure]), *outcome.problems]
 
+    def unpaced(self, source: Source, segmenter: Segmenter) -> None:
+        setting = self._setting
+        self.facts["pixel_format"] = source.pixel_format
+        if setting.display:
+            from scopeline.bench.windows import plain_window
+            from scopeline.ui.application import start_qt
 
-def _after(seconds: float, then: Callable[[], None]) -> None:
-    QTimer.singleShot(round(1000 * seconds), Qt.TimerType.PreciseTimer, then)
-
-
-def _percentiles(meter: Meter, start: float) -> dict[str, float | None]:
-    if delays := meter.delays(start):
-        return {name: round(value, 2) for name, value in asdict(delays).items()}
-    return dict.fromkeys(field.name for field in fields(Delays))
+            start_qt()
+        with (
+            plain_window(setting.mode, segmenter.identity, self.facts)
+            if setting.display
+            else nullcontext(InMemory(setting.mode).present)
+        ) as present:
+            run_unpaced(source, segmenter, present, self._trace, self.measurement)

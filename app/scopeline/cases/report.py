@@ -18,7 +18,7 @@ from scopeline.pipeline.meter import Delays
 from scopeline.reports.pages import inline_jpeg, templates
 from scopeline_models.datasets.images import read_image
 from scopeline_models.errors import ScopelineError
-from scopeline_models.runtime.engine import PROVIDER_NAMES
+from scopeline_models.runtime.engines.names import PROVIDER_NAMES
 from scopeline_models.runtime.manifest import RESEARCH_ONLY, ModelIdentity
 
 _PICTURE_WIDTH = 1100

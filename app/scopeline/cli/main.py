@@ -11,7 +11,17 @@ from typing import Annotated
 
 import typer
 
-from scopeline.cli import evaluate, importing, labelling, review, segment, train, watch, workstation
+from scopeline.cli import (
+    bench,
+    evaluate,
+    importing,
+    labelling,
+    review,
+    segment,
+    train,
+    watch,
+    workstation,
+)
 from scopeline.cli.terminal import report_failure
 from scopeline.cli.windows import start_qt
 from scopeline_models.errors import ScopelineError
@@ -20,7 +30,7 @@ _MODELS = "Getting a model"
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    *(review.demo, watch.live, review.replay, segment.segment, watch.bench),
+    *(review.demo, watch.live, review.replay, segment.segment, bench.bench),
     *(workstation.devices, workstation.doctor, review.report, review.export),
 ):
     app.command()(command)

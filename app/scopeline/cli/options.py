@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 from scopeline.overlay.mode import Mode
+from scopeline_models.runtime.engines.names import EngineName
 
 
 def _probability(value: float | None) -> float | None:
@@ -30,6 +31,7 @@ Model = Annotated[
     list[str] | None,
     Option(metavar="BUNDLE", help="A bundle folder; several run together. Else: the starter."),
 ]
+Engine = Annotated[EngineName, Option(case_sensitive=False, help="A named one never falls back.")]
 DrawAs = Annotated[Mode, Option("--mode", case_sensitive=False, help="How the overlay is drawn.")]
 Threshold = Annotated[
     float | None, Option(callback=_probability, help="In place of the model's own thresholds.")

@@ -43,7 +43,7 @@ def finish(problems: Sequence[str]) -> None:
 def progress_display() -> Iterator[Progress]:
     """A bar on a terminal; elsewhere, a line now and then for the log."""
     if not sys.stderr.isatty():
-        yield _LoggedProgress()
+        yield LoggedProgress()
         return
     from rich import progress as bars
     from rich.console import Console
@@ -69,7 +69,7 @@ def progress_display() -> Iterator[Progress]:
         yield show
 
 
-class _LoggedProgress:
+class LoggedProgress:
     def __init__(self) -> None:
         self._logged_at = time.monotonic()
 

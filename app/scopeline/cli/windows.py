@@ -1,5 +1,6 @@
 """What a command needs before it can open a window."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from scopeline.cli.terminal import report_failure
@@ -11,14 +12,20 @@ if TYPE_CHECKING:
 
 
 def start_qt(other_way: str) -> None:
+    check_qt(other_way)
+    from scopeline.ui import application
+
+    application.start_qt()
+
+
+def check_qt(other_way: str) -> None:
     """`other_way` tells how to do without a display."""
     if not has_display():
         raise ScopelineError(f"There is no display; set DISPLAY, or {other_way}.")
     try:
-        from scopeline.ui import application
+        import_module("scopeline.ui.application")
     except ImportError as error:
         raise ScopelineError(f"Qt cannot load ({error}); {install_advice()}") from None
-    application.start_qt()
 
 
 def user_settings() -> "Settings":

@@ -14,6 +14,7 @@ from scopeline.pipeline.meter import Meter
 from scopeline.pipeline.pace import Pace
 from scopeline.pipeline.slot import Slot
 from scopeline.pipeline.state import State
+from scopeline.pipeline.trace import Trace
 from scopeline_models.runtime.held import OLDEST_OUTLINE_S
 from scopeline_models.runtime.manifest import ModelIdentity, TissueClass
 from scopeline_models.runtime.segmentation import Segmentation
@@ -29,7 +30,8 @@ class Pipeline(ABC):
     classes: tuple[TissueClass, ...]
     hidden: frozenset[str]
 
-    def __init__(self, segmenter: Segmenter | None) -> None:
+    def __init__(self, segmenter: Segmenter | None, trace: Trace | None = None) -> None:
+        self._trace = trace or Trace()
         self.on_change: Callable[[], None] = lambda: None
         self.overlay_on = True
         self.video, self.masks = Meter(), Meter()
@@ -72,6 +74,11 @@ class Pipeline(ABC):
         return self.source_failure or self._inference.failure
 
     @property
+    def engine_building(self) -> bool:
+        segmenter = self._inference.worker.segmenter
+        return segmenter is not None and segmenter.engine.building
+
+    @property
     def frames_not_shown(self) -> int:
         return self._frames_skipped + self._to_screen.drops
 
@@ -97,7 +104,7 @@ class Pipeline(ABC):
         self.model = segmenter.identity if segmenter else None
         self.classes = segmenter.classes if segmenter else ()
         self.hidden = frozenset()
-        self._inference = Inference(segmenter, self._styled, self._wake)
+        self._inference = Inference(segmenter, self._styled, self._wake, self._trace)
         self._pace, self._carrier = Pace(), Carrier()
         self._result: Result | None = None
 
@@ -112,7 +119,7 @@ class Pipeline(ABC):
             self._result = result
             segmenter = self._inference.worker.segmenter
             if self.model and segmenter and segmenter.provider != self.model.provider:
-                self.model = segmenter.identity  # A new worker may have got another engine.
+                self.model = segmenter.identity  # A GPU has taken over, or a new worker lacks it.
         if frame := self._to_screen.take():
             self._frame = frame
         if self._result:
@@ -147,7 +154,9 @@ class Pipeline(ABC):
         busy_since = inference.worker.busy_since
         if busy_since is not None and now - busy_since > OLDEST_OUTLINE_S / 2:
             return View(frame, State.TOO_SLOW)
-        return View(frame, State.VIDEO_LATE if result else State.STARTING)
+        if result:
+            return View(frame, State.VIDEO_LATE)
+        return View(frame, State.STARTING, detail="Building the GPU engine" * self.engine_building)
 
     def _outlined_view(self, frame: Frame, result: Result, expiry: float, now: float) -> View:
         later = 0.0 if expiry == inf else round(OLDEST_OUTLINE_S - (expiry - now), 4)

@@ -4,9 +4,11 @@ import threading
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from math import inf
 from time import perf_counter
 
 from scopeline.pipeline.messages import Frame, Stamp
+from scopeline.pipeline.trace import Stage, Trace
 from scopeline.pipeline.waiting import sleep_until
 from scopeline.video.address import Address
 from scopeline.video.decoded import Decoded
@@ -26,6 +28,7 @@ class Outlet:
 
     deliver: Callable[[Frame], None]
     wake: Callable[[], None]
+    trace: Trace
     tap: Tap | None = None
     skipped: int = 0
     pixel_format: str = ""
@@ -77,11 +80,15 @@ class Capture(threading.Thread):
     def _follow(self, source: Source) -> None:
         tap = self._outlet.tap and self._tap
         frames = source.frames(origin=self._outlet.origin(), tap=tap)
+        # While this thread is behind, frames queue up unseen in the driver or the socket.
+        behind, last_time = 0.0, -inf
         with closing(frames):
             for decoded in frames:
                 if self._stopping.is_set():
                     return
-                self._send(decoded, decoded.read_at)
+                waited = max(behind - (decoded.time - last_time), 0.0)
+                self._send(decoded, decoded.read_at - waited)
+                behind, last_time = waited + perf_counter() - decoded.read_at, decoded.time
 
     def _play(self, source: Source) -> None:
         outlet, start = self._outlet, perf_counter()
@@ -112,6 +119,8 @@ class Capture(threading.Thread):
         late = now - arrival > max(_SKIP_WHEN_LATE_S, decoded.duration)
         if late and now - self._delivered_at < _LONGEST_SKIP_S:
             self._outlet.skipped += 1
+            self._outlet.trace.add(Stage.DECODE, stamp, decoded.read_at, now)
             return
-        self._delivered_at = now
-        self._outlet.deliver(Frame(stamp, decoded.picture()))
+        self._delivered_at, frame = now, Frame(stamp, decoded.picture())
+        self._outlet.trace.add(Stage.DECODE, stamp, decoded.read_at, perf_counter())
+        self._outlet.deliver(frame)

@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 from scopeline.pipeline.messages import Frame, Result
+from scopeline.pipeline.trace import Trace
 from scopeline.pipeline.worker import Styling, Worker
 from scopeline_models.runtime.segmenter import Segmenter
 
@@ -20,12 +22,12 @@ class Inference:
     """
 
     def __init__(
-        self, segmenter: Segmenter | None, styled: Styling, wake: Callable[[], None]
+        self, segmenter: Segmenter | None, styled: Styling, wake: Callable[[], None], trace: Trace
     ) -> None:
         self.failure: str | None = None
         self.gave_up = False
-        self.worker = Worker(segmenter, styled, wake, renew=False)
-        self._styled, self._wake = styled, wake
+        self._new_worker = partial(Worker, styled=styled, wake=wake, trace=trace)
+        self.worker = self._new_worker(segmenter, renew=False)
         self._restarts: deque[float] = deque(maxlen=RESTARTS)
         self._restart_at: float | None = None
         self._latest: Frame | None = None
@@ -60,7 +62,7 @@ class Inference:
     def _restart(self, now: float) -> None:
         self._restart_at, self._earlier_drops = None, self.drops
         self._restarts.append(now)
-        self.worker = Worker(self.worker.segmenter, self._styled, self._wake, renew=True)
+        self.worker = self._new_worker(self.worker.segmenter, renew=True)
         self.worker.start()
         if self._latest:  # A paused replay sends no other.
             self.submit(self._latest)

@@ -9,6 +9,7 @@ from scopeline.pipeline.capture import Outlet
 from scopeline.pipeline.connection import Connection
 from scopeline.pipeline.messages import View
 from scopeline.pipeline.state import State
+from scopeline.pipeline.trace import Trace
 from scopeline.video.address import Address
 from scopeline.video.source import Source
 from scopeline.video.takes import Take
@@ -39,10 +40,12 @@ class LivePipeline(Pipeline):
         source: Source | None = None,
         listener: Listener | None = None,
         loop: bool = False,
+        trace: Trace | None = None,
     ) -> None:
-        super().__init__(segmenter)
+        super().__init__(segmenter, trace)
         self.address, self._listener = address, listener
-        self._outlet = Outlet(self._deliver, self._wake, listener.take if listener else None)
+        tap = listener.take if listener else None
+        self._outlet = Outlet(self._deliver, self._wake, self._trace, tap)
         self.connection = Connection(address, source, self._outlet, loop=loop)
         self._silent_at: float | None = None
 

@@ -6,6 +6,7 @@ from time import perf_counter
 
 from scopeline.pipeline.messages import Frame, Result
 from scopeline.pipeline.slot import Slot
+from scopeline.pipeline.trace import Trace
 from scopeline_calibration.view import Observer
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.segmentation import Segmentation
@@ -21,7 +22,13 @@ class Worker(threading.Thread):
     """
 
     def __init__(
-        self, segmenter: Segmenter | None, styled: Styling, wake: Callable[[], None], *, renew: bool
+        self,
+        segmenter: Segmenter | None,
+        styled: Styling,
+        wake: Callable[[], None],
+        trace: Trace,
+        *,
+        renew: bool,
     ) -> None:
         super().__init__(name="inference", daemon=True)
         self.frames: Slot[Frame] = Slot()
@@ -29,7 +36,7 @@ class Worker(threading.Thread):
         self.segmenter = segmenter
         self.busy_since: float | None = None
         self.failure: str | None = None
-        self._styled, self._wake, self._renew = styled, wake, renew
+        self._styled, self._wake, self._trace, self._renew = styled, wake, trace, renew
         self._observer, self._generation = Observer(), -1
 
     def dismiss(self, *, interrupt: bool = False) -> None:
@@ -43,13 +50,17 @@ class Worker(threading.Thread):
             if self._renew and self.segmenter:
                 self.segmenter = self.segmenter.renewed()
             while frame := self.frames.wait():
+                if self.segmenter and not self.segmenter.engine.ready():
+                    continue
                 self.busy_since = started = perf_counter()
                 segmentation = self._styled(self._segment(frame))
                 if self.segmenter:  # Its hysteresis must follow a threshold that was moved.
                     self.segmenter.classes = segmentation.classes
                 _ = segmentation.outlines  # Traced here, to spare the thread that paints.
-                self.busy_since = None
-                self.results.put(Result(frame.stamp, segmentation, perf_counter() - started))
+                self.busy_since, ended = None, perf_counter()
+                self.results.put(Result(frame.stamp, segmentation, ended - started))
+                inferred = self.segmenter.engine.last_run if self.segmenter else (0.0, 0.0)
+                self._trace.add_segmenting(frame.stamp, started, inferred, ended)
         except ScopelineError as error:
             self.failure = str(error)
         except Exception as error:

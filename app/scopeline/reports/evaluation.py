@@ -17,7 +17,7 @@ from scopeline_models.evaluation.results import (
     VideoFigures,
 )
 from scopeline_models.evaluation.scoring import SIZES
-from scopeline_models.runtime.engine import PROVIDER_NAMES
+from scopeline_models.runtime.engines.names import PROVIDER_NAMES
 from scopeline_models.runtime.manifest import RESEARCH_ONLY
 
 _FEW_CASES = 5

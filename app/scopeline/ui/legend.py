@@ -9,7 +9,7 @@ from scopeline.overlay.mode import Mode
 from scopeline.pipeline.base import Pipeline
 from scopeline.pipeline.messages import View
 from scopeline.ui import theme
-from scopeline_models.runtime.engine import PROVIDER_NAMES
+from scopeline_models.runtime.engines.names import PROVIDER_NAMES
 from scopeline_models.runtime.manifest import TissueClass
 
 _ROWS_IN_SIGHT = 4

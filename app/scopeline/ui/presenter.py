@@ -24,6 +24,7 @@ class Presenter(QObject):
     def __init__(self, pipeline: Pipeline, paint: Callable[[View], None], parent: QObject) -> None:
         super().__init__(parent)
         self.view = View(None, State.STARTING)
+        self.last_paint = 0.0, 0.0
         self.error: Exception | None = None
         self._pipeline, self._paint = pipeline, paint
         # Besides frames and masks, time alone can change what may be shown.
@@ -53,9 +54,10 @@ class Presenter(QObject):
         if not self._watch.isActive():
             return
         try:
-            self.view = view = self._pipeline.view(perf_counter())
+            self.view = view = self._pipeline.view(began := perf_counter())
             self._paint(view)
             self._pipeline.painted(view, now := perf_counter())
+            self.last_paint = began, now
         except Exception as error:
             # Carrying on could leave a frozen picture up.
             self.error = error

@@ -36,6 +36,9 @@ class Source(ABC):
         that a recorder needs.
         """
 
+    def read_ahead(self) -> None:  # noqa: B027 - most sources have nothing to gain
+        """Before reading a whole file: trade each frame's delay for more frames a second."""
+
     @abstractmethod
     def close(self) -> None: ...
 

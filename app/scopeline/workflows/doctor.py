@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryFile
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from scopeline.workflows.demo import DEMO_CLIP
 from scopeline.workflows.watch import live_segmenter
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import STARTER
-from scopeline_models.runtime.engine import CPU, PROVIDER_NAMES, has_nvidia_driver
+from scopeline_models.runtime.engines.names import CPU, PROVIDER_NAMES
+from scopeline_models.runtime.engines.nvidia import first_gpu
 from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.segmenter import Segmenter
 
@@ -67,6 +68,8 @@ def examine(
         yield _failure("Model", error)
     else:
         assert segmenter
+        while segmenter.engine.ready() and segmenter.engine.building:
+            sleep(0.1)
         yield _engine(segmenter)
         yield _speed(segmenter)
     yield _screens(screens)
@@ -123,9 +126,9 @@ def _engine(segmenter: Segmenter) -> Finding:
             "Engine", Grade.OK, f"The model runs on {PROVIDER_NAMES[segmenter.provider]}"
         )
     unused = "An NVIDIA card is left unused"
-    if has_nvidia_driver():
+    if first_gpu():
         causes = (f"{PROVIDER_NAMES[n]}: {why}" for n, why in segmenter.engine.passed_over.items())
-        text = f"{unused} ({'; '.join(causes) or 'this ONNX Runtime is built for the CPU alone'})"
+        text = f"{unused} ({'; '.join(causes)})"
         remedy = "run `pip install '.[cuda]'` in Scopeline's folder, and use driver 580 or newer"
         return Finding("Engine", Grade.WARNING, text, remedy)
     if _has_nvidia_card():

@@ -11,6 +11,7 @@ from scopeline.cases.case import Case, Tally, is_case
 from scopeline.cases.notebook import Notebook
 from scopeline.cases.recorder import Recorder
 from scopeline.pipeline.live import LivePipeline
+from scopeline.pipeline.trace import Trace
 from scopeline.video.address import Address, Kind
 from scopeline.video.cameras.listing import claimed_modes, identified, in_mode
 from scopeline.video.cameras.mode import CameraMode
@@ -20,6 +21,7 @@ from scopeline.video.tape import open_source
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.segmenter import Segmenter
 
@@ -34,11 +36,17 @@ class Outcome:
     tally: Tally | None
     problems: list[str]
 
+    @property
+    def summary(self) -> str:
+        frames = f"{self.tally.frames_recorded} frames" if self.tally else "no video"
+        return f"The case is in {self.case.folder}, with {frames}." if self.case else ""
+
 
 class LiveCase:
     """With `record` off, `folder` is made only if someone takes a snapshot or sets a bookmark.
 
     With `connect` off, the window opens at once and says "no signal" until the source answers.
+    A `source` is read in place of the address.
     """
 
     def __init__(
@@ -50,15 +58,17 @@ class LiveCase:
         record: bool,
         connect: bool = True,
         loop: bool = False,
+        source: Source | None = None,
+        trace: Trace | None = None,
     ) -> None:
         # A file's name often holds the patient's.
         label = _SOURCE_WORDS.get(address.kind, address.label)
         case = Case.new(folder, label, segmenter.identity if segmenter else None)
-        source = _opened(address) if connect else None
+        source = source or (_opened(address) if connect else None)
         self.recorder = Recorder(case) if record else None
         self.notebook = Notebook(case)
         self.pipeline = LivePipeline(
-            address, segmenter, source=source, listener=self.recorder, loop=loop
+            address, segmenter, source=source, listener=self.recorder, loop=loop, trace=trace
         )
 
     def close(self) -> Outcome:
@@ -78,12 +88,16 @@ class LiveCase:
         return Outcome(case if kept else None, tally, problems)
 
 
-def live_segmenter(model: Models | None, threshold: float | None) -> Segmenter | None:
+def live_segmenter(
+    model: Models | None, threshold: float | None, engine: EngineName = EngineName.AUTO
+) -> Segmenter | None:
     """Load it before the source opens, since a stream would build up a backlog meanwhile."""
     # The three threads already fill a small machine, where OpenCV's own would only contend.
     threads = spare_cores(kept=2)
     cv2.setNumThreads(threads)
-    return None if model is None else Segmenter(model, threshold=threshold, threads=threads)
+    if model is None:
+        return None
+    return Segmenter(model, threshold=threshold, threads=threads, engine=engine, live=True)
 
 
 def default_model(address: Address) -> str | None:
@@ -109,9 +123,13 @@ def new_case_folder(parent: Path) -> Path:
     return next(folder for folder in folders if not folder.exists())
 
 
-def _opened(address: Address) -> Source | None:
+def open_file(address: Address) -> Source:
     if address.file and is_case(address.file):
         return Case.open(address.file).video()
+    return open_source(address)
+
+
+def _opened(address: Address) -> Source | None:
     # A pipe's sender may not have started yet, and cannot be mistyped like an address.
     waits = address.kind in (Kind.STANDARD_INPUT, Kind.NAMED_PIPE)
-    return None if waits else open_source(address)
+    return None if waits else open_file(address)

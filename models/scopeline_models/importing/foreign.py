@@ -15,6 +15,7 @@ from scopeline_models.networks.architecture import Output, Preprocess
 from scopeline_models.networks.deployed import Deployed
 from scopeline_models.runtime.bundle import Bundle, checksum
 from scopeline_models.runtime.engine import Engine
+from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.training.card import model_card, plain
 from scopeline_models.training.export import MODEL_FILE, check_export, export
 from scopeline_models.training.publishing import CARD_FILE, Destination, describe
@@ -102,7 +103,7 @@ class Foreign:
 
     def _check_range(self, bundle: Bundle, size: Size) -> None:
         try:
-            Engine(bundle, threads=1, gpu=False).run(_trial_picture(size))
+            Engine(bundle, EngineName.CPU_FLOAT32, threads=1).run(_trial_picture(size))
         except ScopelineError:
             raise ScopelineError(
                 f"{self._path} does not give probabilities when read as {self._output}; check "

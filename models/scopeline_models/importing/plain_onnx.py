@@ -11,7 +11,9 @@ from onnx import TensorProto, helper, numpy_helper
 from scopeline_calibration.arrays import Size
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.architecture import Output, Preprocess
-from scopeline_models.runtime.engine import CPU, first_line, import_runtime
+from scopeline_models.runtime.engines.names import CPU
+from scopeline_models.runtime.engines.ort import import_runtime
+from scopeline_models.runtime.engines.runner import first_line
 from scopeline_models.runtime.manifest import FRAME, PROBABILITIES
 
 _OLDEST_OPSET = 11

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from scopeline_models.errors import ScopelineError, first_fault
-from scopeline_models.runtime.manifest import FORMAT_VERSION, Manifest
+from scopeline_models.runtime.manifest import FORMAT_VERSION, INT8_GRAPH, Manifest
 
 STARTER = "starter"
 MANIFEST_FILE = "bundle.json"
@@ -24,6 +24,11 @@ class Bundle:
     @property
     def graph_path(self) -> Path:
         return self.folder / self.manifest.graph.file
+
+    @property
+    def int8_path(self) -> Path | None:
+        graph = self.manifest.graphs.get(INT8_GRAPH)
+        return self.folder / graph.file if graph and (self.folder / graph.file).is_file() else None
 
     def damaged(self, cause: str) -> ScopelineError:
         return _damaged(self.folder, cause)
@@ -46,7 +51,7 @@ def load_bundle(model: str | PathLike[str]) -> Bundle:
     bundle = Bundle(folder, _read_manifest(folder))
     for name, expected in bundle.manifest.checksums.items():
         if not (folder / name).is_file():
-            # The weights for fine-tuning are optional.
+            # The INT8 graph and the weights for fine-tuning are optional.
             if name == bundle.manifest.graph.file:
                 raise bundle.damaged(f"{name} is missing")
         elif checksum(folder / name) != expected.lower():

@@ -1,66 +1,74 @@
-"""Runs a bundle's graph in ONNX Runtime, on the fastest provider that really works."""
-
-import ctypes
-import importlib
-import io
-import os
-import sys
-from contextlib import redirect_stdout, suppress
-from typing import Any
+"""Runs a bundle's graph on the engine that was asked for, or the fastest that really works."""
 
 import numpy as np
-from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from scopeline_calibration.arrays import Picture
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import Bundle
+from scopeline_models.runtime.engines.apart import RunnerApart
+from scopeline_models.runtime.engines.names import CPU, PROVIDER_NAMES, EngineName
+from scopeline_models.runtime.engines.nvidia import first_gpu
+from scopeline_models.runtime.engines.ort import CpuRunner
+from scopeline_models.runtime.engines.runner import Probabilities, Runner, first_line
+from scopeline_models.runtime.engines.trial import first_working
 
-TENSORRT = "TensorrtExecutionProvider"
-CUDA = "CUDAExecutionProvider"
-CPU = "CPUExecutionProvider"
-PROVIDER_NAMES = {TENSORRT: "TensorRT", CUDA: "CUDA", CPU: "CPU"}
-_FATAL_ONLY = 4
+_GPU_ENGINES = (EngineName.TENSORRT, EngineName.CUDA, EngineName.TORCH)
 
 
 class Engine:
-    """TensorRT, else CUDA, else the CPU. `provider` is the one that the session reports.
+    """`passed_over` says why each GPU provider that was tried is not in use.
 
-    `passed_over` says why each GPU provider that was tried is not in use.
-    ONNX Runtime holds the GIL while it builds a session, so build engines before video starts.
+    With `live`, a GPU engine is built while the caller goes on. Until then `auto` runs on the CPU,
+    and an engine that was named is not `ready`.
     """
 
-    def __init__(self, bundle: Bundle, *, threads: int, gpu: bool = True) -> None:
-        self._bundle = bundle
-        runtime = import_runtime()
-        self._run_options = runtime.RunOptions()
+    def __init__(
+        self, bundle: Bundle, name: EngineName, *, threads: int, live: bool = False
+    ) -> None:
+        self._bundle, self._name = bundle, name
         self.passed_over: dict[str, str] = {}
-        for provider in _gpu_providers(runtime) if gpu else ():
-            # A missing library can fail the session, fall back quietly, or fail only the first run.
-            try:
-                self._start(runtime, provider, threads)
-            except ScopelineError as error:
-                self.passed_over[provider] = first_line(error.__context__ or error)
-                continue
-            if self.provider == provider:
-                return
-            self.passed_over[provider] = "its libraries did not load"
-        self._start(runtime, CPU, threads)
+        self._runner: Runner | None = None
+        self._building: RunnerApart | None = None
+        wanted = gpu_engines_for(name)
+        if name.provider != CPU and first_gpu() is None:
+            self._adopt(*first_working(bundle, wanted))  # Refused at once, with the reason.
+        elif wanted and live:
+            self._building = RunnerApart(bundle, wanted)
+        elif wanted:
+            self._adopt(*first_working(bundle, wanted))
+        if self._runner is None and name.provider == CPU:
+            self._start_on_cpu(threads)
 
     @property
     def provider(self) -> str:
-        return self._session.get_providers()[0]
+        return self._runner.provider if self._runner else self._name.provider
 
-    def run(self, frame: Picture) -> NDArray[np.float32]:
+    @property
+    def precision(self) -> str:
+        return self._runner.precision if self._runner else ""
+
+    @property
+    def building(self) -> bool:
+        return self._building is not None
+
+    def ready(self, wait_s: float = 0.0) -> bool:
+        """For the thread that runs it. Takes a GPU engine into use once it is built."""
+        if (built := self._building) and built.settled(0.0 if self._runner else wait_s):
+            self._building = None
+            self._adopt(built if built.provider else None, built.passed_over)
+        return self._runner is not None
+
+    def run(self, frame: Picture) -> Probabilities:
         """Probabilities `(classes, height, width)` for one prepared frame."""
-        graph = self._bundle.manifest.graph
+        if not self.ready() or self._runner is None:
+            raise ScopelineError(f"The {self._name} engine is not ready.")
         try:
-            (output,) = self._session.run(
-                [graph.outputs[0].name], {graph.inputs[0].name: frame[None]}, self._run_options
-            )
-        except Exception as error:  # ONNX Runtime's errors have no narrower common base.
+            output = self._runner.run(frame[None])
+        except Exception as error:  # The libraries' errors have no narrower common base.
+            if self.provider != CPU:
+                raise self._unusable(first_line(error)) from None
             raise self._bundle.damaged(f"its model does not run ({first_line(error)})") from None
-        if output.shape != graph.outputs[0].shape:
+        if output.shape != self._bundle.manifest.graph.outputs[0].shape:
             raise self._bundle.damaged(f"its model gives shape {output.shape}, not the one listed")
         # NaN fails both comparisons, and would otherwise pass for "nothing found".
         if not (output.min() >= -0.001 and output.max() <= 1.001):
@@ -69,67 +77,32 @@ class Engine:
 
     def cancel(self) -> None:
         """Any thread may call. The run in progress fails at its next step, as do all later ones."""
-        self._run_options.terminate = True
+        for runner in filter(None, (self._building, self._runner)):
+            runner.cancel()
 
-    def _start(self, runtime: Any, provider: str, threads: int) -> None:
-        options = runtime.SessionOptions()
-        options.log_severity_level = _FATAL_ONLY
-        options.intra_op_num_threads = threads
-        # Idle threads would otherwise spin on the cores that the video needs.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        chain = list(PROVIDER_NAMES)[list(PROVIDER_NAMES).index(provider) :]
+    def _adopt(self, runner: Runner | None, passed_over: dict[str, str]) -> None:
+        self._runner, self.passed_over = runner or self._runner, passed_over
+        if runner is None and self._name is not EngineName.AUTO:
+            raise self._unusable(passed_over[self._name.provider])
+
+    def _start_on_cpu(self, threads: int) -> None:
+        int8 = self._name is not EngineName.CPU_FLOAT32
         try:
-            self._session = runtime.InferenceSession(
-                str(self._bundle.graph_path),
-                options,
-                providers=[(name, self._options(runtime, name)) for name in chain],
-                enable_fallback=0,
-            )
+            self._runner = CpuRunner(self._bundle, threads=threads, int8=int8)
         except Exception as error:
             raise self._bundle.damaged(f"its model does not load ({first_line(error)})") from None
         # The first run is slow, and shows at once whether the model works at all.
         self.run(np.zeros((*self._bundle.manifest.input_size[::-1], 3), np.uint8))
 
-    def _options(self, runtime: Any, provider: str) -> dict[str, str]:
-        if provider != TENSORRT:
-            return {}
-        manifest = self._bundle.manifest
-        key = f"{manifest.checksums[manifest.graph.file][:16]}-{runtime.__version__}"
-        cache = user_cache_path("scopeline") / "tensorrt" / key
-        cache.mkdir(parents=True, exist_ok=True)
-        return {"trt_engine_cache_enable": "True", "trt_engine_cache_path": str(cache)}
+    def _unusable(self, cause: str) -> ScopelineError:
+        return ScopelineError(
+            f"The {PROVIDER_NAMES[self.provider]} engine cannot run this model: {cause}; "
+            "choose another --engine."
+        )
 
 
-def has_nvidia_driver() -> bool:
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True
-
-
-def import_runtime() -> Any:
-    # ONNX Runtime reports to Microsoft unless this is set before its import.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
-    return onnxruntime
-
-
-def _gpu_providers(runtime: Any) -> list[str]:
-    # GPU builds list their providers even where there is no GPU.
-    built = [name for name in (TENSORRT, CUDA) if name in runtime.get_available_providers()]
-    if not built or not has_nvidia_driver():
-        return []
-    with redirect_stdout(io.StringIO()):  # It prints a line for each library that it misses.
-        runtime.preload_dlls()
-    # Importing NVIDIA's wheel loads TensorRT, which `preload_dlls` leaves out.
-    with suppress(ImportError):
-        importlib.import_module("tensorrt_libs")
-    return built
-
-
-def first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0].rpartition(" : ")[2][:160]
+def gpu_engines_for(name: EngineName) -> tuple[EngineName, ...]:
+    """Those to try, in order."""
+    if name is EngineName.AUTO:
+        return _GPU_ENGINES if first_gpu() else ()
+    return (name,) if name in _GPU_ENGINES else ()

@@ -3,6 +3,8 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from functools import partial
+from time import perf_counter
 
 import cv2
 import numpy as np
@@ -13,7 +15,8 @@ from scopeline_calibration.field import Field
 from scopeline_models.datasets.names import label_key, precedence
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import Bundle, load_bundle
-from scopeline_models.runtime.engine import PROVIDER_NAMES, Engine
+from scopeline_models.runtime.engine import Engine
+from scopeline_models.runtime.engines.names import PROVIDER_NAMES, EngineName
 from scopeline_models.runtime.manifest import (
     MOST_CLASSES,
     ModelIdentity,
@@ -36,10 +39,17 @@ def load_bundles(models: Models) -> list[Bundle]:
 
 
 class Ensemble:
-    """Across bundles, tumour comes first and ablated tissue last, in whatever order they come."""
+    """Across bundles, tumour comes first and ablated tissue last, in whatever order they come.
 
-    def __init__(self, bundles: Sequence[Bundle], *, threads: int) -> None:
+    `last_run` is when the networks last began and ended, on `time.perf_counter`.
+    """
+
+    def __init__(
+        self, bundles: Sequence[Bundle], name: EngineName, *, threads: int, live: bool = False
+    ) -> None:
         self.bundles = bundles
+        self.renewed = partial(Ensemble, bundles, name, threads=threads, live=live)
+        self.last_run = 0.0, 0.0
         classes = [tissue for bundle in bundles for tissue in bundle.manifest.classes]
         self._order = list(range(len(classes)))
         if len(bundles) > 1:
@@ -49,11 +59,22 @@ class Ensemble:
         sizes = (bundle.manifest.graph.outputs[0].shape[:1:-1] for bundle in bundles)
         width, height = max(sizes)
         self.size = width, height
-        self._engines = [Engine(bundle, threads=threads) for bundle in bundles]
+        self._engines = [Engine(bundle, name, threads=threads, live=live) for bundle in bundles]
 
     @property
     def provider(self) -> str:
         return self._slowest.provider
+
+    @property
+    def precision(self) -> str:
+        return " + ".join(dict.fromkeys(engine.precision for engine in self._engines))
+
+    @property
+    def building(self) -> bool:
+        return any(engine.building for engine in self._engines)
+
+    def ready(self, wait_s: float = 0.0) -> bool:
+        return all([engine.ready(wait_s) for engine in self._engines])  # noqa: C419  Ask each.
 
     @property
     def passed_over(self) -> dict[str, str]:
@@ -61,7 +82,7 @@ class Ensemble:
 
     def identity(self, classes: tuple[TissueClass, ...]) -> ModelIdentity:
         manifests = [bundle.manifest for bundle in self.bundles]
-        checksums = [manifest.checksums[manifest.graph.file] for manifest in manifests]
+        checksums = [manifest.checksum for manifest in manifests]
         joint = hashlib.sha256(" ".join(sorted(checksums)).encode()).hexdigest()
         return ModelIdentity(
             name=" + ".join(manifest.name for manifest in manifests),
@@ -76,10 +97,11 @@ class Ensemble:
         self, picture: Picture, field: Field, pitch: float | None = None
     ) -> NDArray[np.float32]:
         """Probabilities `(classes, height, width)` over the field's box."""
-        pairs = zip(self.bundles, self._engines, strict=True)
-        outputs = [
-            engine.run(prepare(picture, field, b.manifest.input_size, pitch)) for b, engine in pairs
-        ]
+        sizes = [bundle.manifest.input_size for bundle in self.bundles]
+        frames = {size: prepare(picture, field, size, pitch) for size in set(sizes)}
+        began = perf_counter()
+        outputs = [e.run(frames[size]) for e, size in zip(self._engines, sizes, strict=True)]
+        self.last_run = began, perf_counter()
         if len(outputs) == 1:
             return outputs[0]
         planes = [plane for output in outputs for plane in output]

@@ -10,6 +10,7 @@ from scopeline_calibration.arrays import Size
 FORMAT_VERSION = 1
 RESEARCH_ONLY = "Research use only; not a medical device."
 SEGMENT_GRAPH, FRAME, PROBABILITIES = "segment", "frame", "probabilities"
+INT8_GRAPH = "segment_int8"
 MOST_CLASSES = 255
 LONGEST_NAME = 60
 LONGEST_CAUTION = 160
@@ -72,6 +73,11 @@ class Manifest(_Record):
         return self.graphs[SEGMENT_GRAPH]
 
     @property
+    def checksum(self) -> str:
+        """Of the main graph. It names the model, whichever engine runs it."""
+        return self.checksums[self.graph.file]
+
+    @property
     def input_size(self) -> Size:
         _, height, width, _ = self.graph.inputs[0].shape
         return width, height
@@ -87,8 +93,9 @@ class Manifest(_Record):
             raise ValueError("the graph's input is not uint8 of shape (1, height, width, 3)")
         if len(output.shape) != 4 or output.shape[:2] != (1, len(self.classes)):
             raise ValueError("the graph's output is not of shape (1, classes, height, width)")
-        if self.graph.file not in self.checksums:
-            raise ValueError(f"{self.graph.file} has no checksum")
+        for graph in (self.graph, self.graphs.get(INT8_GRAPH, self.graph)):
+            if graph.file not in self.checksums:
+                raise ValueError(f"{graph.file} has no checksum")
         return self
 
 

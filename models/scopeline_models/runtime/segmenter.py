@@ -12,6 +12,7 @@ from scopeline_calibration.view import Observation, Observer, Sight, observe_sti
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.ensemble import Ensemble, Models, load_bundles
 from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.runtime.memory import Memory
@@ -22,7 +23,8 @@ from scopeline_models.runtime.segmentation import Segmentation
 class Segmenter:
     """Segments BGR or BGRA pictures with one or more models, from one thread at a time.
 
-    Without `memory`, each frame of a video is outlined as if no other had come before it.
+    Without `memory`, each frame of a video is outlined as if no other had come before it. With
+    `live`, a GPU engine is built in the background; see `Engine`.
     """
 
     def __init__(
@@ -32,11 +34,17 @@ class Segmenter:
         threshold: float | None = None,
         threads: int | None = None,
         memory: bool = True,
+        engine: str = EngineName.AUTO,
+        live: bool = False,
     ) -> None:
+        if engine not in set(EngineName):
+            raise ScopelineError(f"No engine is called {engine!r}; use {', '.join(EngineName)}.")
         if threshold is not None and not 0 < threshold < 1:
             raise ScopelineError(f"A threshold must lie between 0 and 1, not {threshold}.")
         self.threads = threads or spare_cores(kept=1)
-        self.engine = Ensemble(load_bundles(model), threads=self.threads)
+        self.engine = Ensemble(
+            load_bundles(model), EngineName(engine), threads=self.threads, live=live
+        )
         self.classes = tuple(c.at(threshold) if threshold else c for c in self.engine.classes)
         self._remembers = memory
         self.restart()
@@ -83,7 +91,7 @@ class Segmenter:
     def renewed(self) -> Self:
         """The same model on an engine of its own, for another thread. Any thread may call."""
         twin = copy(self)
-        twin.engine = Ensemble(self.engine.bundles, threads=self.threads)
+        twin.engine = self.engine.renewed()
         twin.restart()
         return twin
 

@@ -17,6 +17,7 @@ from scopeline_models.networks.deployed import Deployed
 from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import Bundle
 from scopeline_models.runtime.engine import Engine
+from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.manifest import FRAME, PROBABILITIES
 
 WEIGHTS_FILE = "weights.safetensors"
@@ -55,7 +56,7 @@ def export(model: Deployed, side: int, folder: Path) -> Size:
 
 def check_export(model: Deployed, bundle: Bundle, pictures: Sequence[Picture]) -> float:
     """The most by which ONNX Runtime and torch differ on these prepared pictures."""
-    engine = Engine(bundle, threads=spare_cores(kept=0), gpu=False)
+    engine = Engine(bundle, EngineName.CPU_FLOAT32, threads=spare_cores(kept=0))
     frames = torch.tensor(np.stack(pictures))
     with torch.inference_mode():
         expected = model(frames).numpy()

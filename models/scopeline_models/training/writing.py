@@ -14,6 +14,7 @@ from scopeline_models.training.export import check_export, export
 from scopeline_models.training.job import Job
 from scopeline_models.training.plan import Plan
 from scopeline_models.training.publishing import CARD_FILE, describe
+from scopeline_models.training.quantise import add_int8
 from scopeline_models.training.start import Start
 from scopeline_models.training.tuning import OperatingPoint
 
@@ -47,6 +48,7 @@ def write_bundle(
         output_size=output_size,
     )
     gap = check_export(model, bundle, [validation.read(index)[0] for index in (0, -1)])
+    int8 = "" if job.recipe.plain else f" {add_int8(bundle, validation)}"
     ancestors = [*filter(None, [start.bundle]), *job.teachers]
     saved = SavedSplit.made(
         split, plan.examples, plan.marks, job.splitting.unit, [a.folder for a in ancestors]
@@ -61,7 +63,7 @@ def write_bundle(
             f"{plain(start.in_words)} on {plain(bundle.manifest.trained_on)}, by "
             f"{'the study’s' if job.recipe.plain else 'Scopeline’s'} recipe. Epochs: "
             f"{job.recipe.epochs}. Seed: {job.recipe.seed}. Its ONNX graph is within {gap:.0e} "
-            f"of torch.\n\nSplit by {job.splitting.unit}, as `{SPLIT_FILE}` records: "
+            f"of torch.{int8}\n\nSplit by {job.splitting.unit}, as `{SPLIT_FILE}` records: "
             f"{split_line(split, plan.examples)}"
         ),
         "Validation scores": (

@@ -16,7 +16,7 @@ from scopeline.settings import load_settings
 from scopeline.ui.live_window import LiveWindow
 from scopeline.video.address import parse_source
 from scopeline.workflows.watch import LiveCase
-from scopeline_models.runtime.engine import PROVIDER_NAMES
+from scopeline_models.runtime.engines.names import PROVIDER_NAMES
 from support.bundles import CAUTION, GREEN, TUMOUR_COLOUR, GatedSegmenter, write_bundle
 from support.clips import write_clip
 from support.scenes import alive, disc, lesion_at, scene

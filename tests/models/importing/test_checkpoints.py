@@ -12,6 +12,7 @@ from scopeline_calibration.field import find_field
 from scopeline_models.importing.checkpoint import read_checkpoint
 from scopeline_models.runtime.bundle import load_bundle
 from scopeline_models.runtime.engine import Engine
+from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.prepare import prepare
 from support.checkpoints import GREEN, colour_finder, random_network
 from support.command import printed_by
@@ -49,7 +50,9 @@ def test_a_bundle_gives_what_the_authors_code_would(
     with torch.no_grad():
         theirs = network(fed).sigmoid()[0].numpy()
     assert theirs.std() > 0.02
-    np.testing.assert_allclose(Engine(bundle, threads=2).run(rgb), theirs, atol=1e-3)
+    np.testing.assert_allclose(
+        Engine(bundle, EngineName.CPU, threads=2).run(rgb), theirs, atol=1e-3
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,31 @@
+"""What every engine can do."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scopeline_calibration.arrays import Picture
+
+Probabilities = NDArray[np.float32]
+
+
+class Runner(Protocol):
+    """For one thread at a time. It raises whatever its library raises."""
+
+    provider: str
+    precision: str
+
+    def run(self, frames: Picture) -> Probabilities:
+        """The graph's output for its input, in an array that the caller may keep and change."""
+
+    def cancel(self) -> None:
+        """Any thread may call. Where it can, the run in progress fails, as do all later ones."""
+
+
+class UnusableError(Exception):
+    """Why an engine cannot run here, in a few words."""
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0].rpartition(" : ")[2][:160]
