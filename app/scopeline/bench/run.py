@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from time import perf_counter
 
 from scopeline.bench.figures import Figures, timing_figures
@@ -10,7 +11,8 @@ from scopeline.bench.measurement import Measurement, Times
 from scopeline.bench.memory import peak_rss_mb
 from scopeline.bench.paced import InMemory, run_without_display
 from scopeline.bench.setting import Feed, Setting
-from scopeline.bench.unpaced import run_unpaced
+from scopeline.bench.unpaced import draw_on_frame, run_unpaced
+from scopeline.overlay.mode import Mode
 from scopeline.pipeline.trace import Trace
 from scopeline.settings import load_settings
 from scopeline.video.address import Address, parse_source
@@ -138,9 +140,11 @@ class _Runner:
             from scopeline.ui.application import start_qt
 
             start_qt()
+        panels = setting.mode is Mode.PANELS
+        draw = InMemory(setting.mode).present if panels else partial(draw_on_frame, setting.mode)
         with (
             plain_window(setting.mode, segmenter.identity, self.facts)
             if setting.display
-            else nullcontext(InMemory(setting.mode).present)
+            else nullcontext(draw)
         ) as present:
             run_unpaced(source, segmenter, present, self._trace, self.measurement)

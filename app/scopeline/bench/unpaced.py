@@ -7,11 +7,14 @@ from itertools import count
 from time import perf_counter
 
 from scopeline.bench.measurement import Measurement
+from scopeline.overlay import marks
+from scopeline.overlay.mode import Mode
 from scopeline.pipeline.messages import Frame, Result, Stamp, View
 from scopeline.pipeline.state import State
 from scopeline.pipeline.trace import Stage, Trace
 from scopeline.video.source import Source
-from scopeline.workflows.ahead import one_ahead
+from scopeline.workflows.segment import in_stages
+from scopeline_calibration.arrays import Picture
 from scopeline_models.runtime.segmenter import Segmenter
 
 
@@ -23,32 +26,32 @@ def run_unpaced(
     measurement: Measurement,
 ) -> None:
     """The stages overlap as they do in `segment`. A frame arrives when its reading begins."""
-    with closing(one_ahead(_views(one_ahead(_frames(source, trace)), segmenter, trace))) as views:
-        for view in views:
+
+    def timed(stage: Stage, frame: Frame, began: float) -> None:
+        trace.add(stage, frame.stamp, began, perf_counter())
+
+    with closing(in_stages(_frames(source, trace), segmenter, timed)) as segmented:
+        for frame, mask in segmented:
             began = perf_counter()
-            present(view)
+            present(view := View(frame, State.of(mask), Result(frame.stamp, mask)))
             measurement.painted(view, began, perf_counter())
             measurement.tick(Counter())
             if measurement.times:
                 return
 
 
-def _frames(source: Source, trace: Trace) -> Generator[Frame]:
+def _frames(source: Source, trace: Trace) -> Generator[tuple[Frame, Picture, float]]:
     numbers, origin, began = count(), 0.0, perf_counter()
     while True:
         with closing(source.frames(origin=origin)) as frames:
             for decoded in frames:
                 frame = Frame(Stamp(0, next(numbers), decoded.time, began), decoded.picture())
                 trace.add(Stage.DECODE, frame.stamp, began, perf_counter())
-                yield frame
+                yield frame, frame.pixels, decoded.time
                 origin, began = decoded.time + decoded.duration, perf_counter()
 
 
-def _views(frames: Generator[Frame], segmenter: Segmenter, trace: Trace) -> Generator[View]:
-    with closing(frames):
-        for frame in frames:
-            began = perf_counter()
-            mask = segmenter.frame(frame.pixels, frame.stamp.time)
-            _ = mask.outlines
-            trace.add_segmenting(frame.stamp, began, segmenter.engine.last_run, perf_counter())
-            yield View(frame, State.of(mask), Result(frame.stamp, mask))
+def draw_on_frame(mode: Mode, view: View) -> None:
+    """In place, since no other stage needs the frame any more."""
+    if view.frame and view.segmentation:
+        marks.draw_on(view.frame.pixels, view.segmentation, mode)

@@ -4,10 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from scopeline.overlay import lettering
+from scopeline.overlay import lettering, marks
 from scopeline.overlay.blanking import Blanking
 from scopeline.overlay.canvas import Canvas, panel_title_height
-from scopeline.overlay.marks import heat_colours
 from scopeline.overlay.mode import Mode
 from scopeline_calibration.arrays import Picture, Size
 from scopeline_calibration.field import Field
@@ -26,6 +25,7 @@ class ExportRenderer:
     ) -> None:
         self._mode, self._blanking = mode, blanking or Blanking()
         self._caution, self._classes = (model.caution, model.classes) if model else ("", ())
+        self._first_size: Size | None = None
         self._canvas: Canvas | None = None
 
     def render(self, picture: Picture, segmentation: Segmentation) -> Picture:
@@ -35,21 +35,30 @@ class ExportRenderer:
     def compose(
         self, picture: Picture, field: Field | None, overlay: Segmentation | None, finding: str
     ) -> Picture:
-        pixels = self.uncaptioned(picture, field, overlay)
+        width, height = self._first_size = self._first_size or self._size(picture, field)
         if overlay and overlay.classes:
             self._classes = overlay.classes
             if switched_off := sorted(overlay.hidden):
                 finding += f" (switched off: {', '.join(switched_off)})"
         looked = overlay is not None and overlay.looked
-        band = _caption(len(pixels[0]), finding, looked, self._classes, self._mode, self._caution)
-        return np.vstack([pixels, band])
+        band = _caption(width, finding, looked, self._classes, self._mode, self._caution)
+        pixels = np.empty((height + len(band), width, 4), np.uint8)
+        pixels[height:] = band
+        if self._mode is Mode.PANELS or picture.shape[:2] != (height, width):
+            pixels[:height] = self.uncaptioned(picture, field, overlay)
+            return pixels
+        # Nothing needs scaling, so the frame is copied only once.
+        self._blanking.applied(picture, field, pixels[:height])
+        if overlay:
+            marks.draw_on(pixels[:height], overlay, self._mode)
+        return pixels
 
     def uncaptioned(
         self, picture: Picture, field: Field | None, overlay: Segmentation | None = None
     ) -> Picture:
         """Valid until the next call."""
-        if self._canvas is None:
-            self._canvas = Canvas(self._size(picture, field), self._mode)
+        self._first_size = self._first_size or self._size(picture, field)
+        self._canvas = self._canvas or Canvas(self._first_size, self._mode)
         self._canvas.show_frame(self._blanking.applied(picture, field), field)
         self._canvas.show_overlay(overlay)
         return self._canvas.pixels
@@ -81,7 +90,7 @@ def _caption(
     keys = [(f"{tissue.name} ≥ {tissue.threshold:g}", _swatch(tissue, size)) for tissue in classes]
     if mode is Mode.HEATMAP:
         ramp = np.tile(np.linspace(0, 1, 8 * size, dtype=np.float32), (size, 1))
-        keys.append(("probability, 0 to 1", heat_colours(ramp)))
+        keys.append(("probability, 0 to 1", marks.heat_colours(ramp)))
 
     places, left, row = [], size, 2
     for label, swatch in keys:

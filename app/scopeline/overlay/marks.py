@@ -80,6 +80,13 @@ def draw(
         layer.stroke(patch, layer.colour, width)
 
 
+def draw_on(picture: Picture, segmentation: Segmentation, mode: Mode) -> None:
+    """In place, on the frame at its own size. It cannot hold three panels."""
+    viewport = Viewport(whole := Box(0, 0, picture.shape[1], picture.shape[0]), whole)
+    if area := extent(segmentation, viewport, mode):
+        draw(picture[area.slices], area, segmentation, viewport, mode)
+
+
 def _layer(segmentation: Segmentation, index: int, viewport: Viewport, box: Box) -> _Layer:
     layer = _Layer((*segmentation.classes[index].bgr, 255), [], [])
     for curve in segmentation.outlines[index]:

@@ -28,6 +28,10 @@ class Slot(Generic[T]):
         if not replaced:
             self._on_filled()
 
+    @property
+    def empty(self) -> bool:
+        return self._item is None
+
     def take(self) -> T | None:
         with self._changed:
             item, self._item = self._item, None

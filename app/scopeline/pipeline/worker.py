@@ -46,6 +46,15 @@ class Worker(threading.Thread):
             self.segmenter.engine.cancel()
 
     def run(self) -> None:
+        import gc
+        import os
+        import sys
+
+        if os.environ.get("NICE"):
+            os.setpriority(0, threading.get_native_id(), int(os.environ["NICE"]))
+        if os.environ.get("SW"):
+            sys.setswitchinterval(0.0005)
+            gc.freeze()
         try:
             if self._renew and self.segmenter:
                 self.segmenter = self.segmenter.renewed()
@@ -61,6 +70,8 @@ class Worker(threading.Thread):
                 self.results.put(Result(frame.stamp, segmentation, ended - started))
                 inferred = self.segmenter.engine.last_run if self.segmenter else (0.0, 0.0)
                 self._trace.add_segmenting(frame.stamp, started, inferred, ended)
+                if self.segmenter and self.frames.empty:
+                    self.segmenter.look_early(frame.pixels, frame.stamp.time)
         except ScopelineError as error:
             self.failure = str(error)
         except Exception as error:

@@ -1,12 +1,17 @@
 """Opens an address with FFmpeg, and says in one line why it cannot."""
 
+from contextlib import suppress
+
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
+from scopeline.video import hardware
 from scopeline.video.address import Address, Kind
 from scopeline.video.completeness import is_cut_short
 from scopeline.video.dicom_input import is_dicom, wrapped_video
 from scopeline_models.errors import ScopelineError
+from scopeline_models.parallel import spare_cores
 
 LONGEST_SIDE = 8192
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 2.0
@@ -14,14 +19,33 @@ OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 2.0
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 
 
-def open_video(address: Address, *, unfinished: bool) -> tuple[InputContainer, av.VideoStream]:
-    """A file that holds less than it promises is refused, unless it may be `unfinished`."""
+def open_video(
+    address: Address, *, unfinished: bool, ahead: bool = False
+) -> tuple[InputContainer, av.VideoStream]:
+    """A file that holds less than it promises is refused, unless it may be `unfinished`.
+
+    With `ahead`, the decoder may work on several frames at once.
+    """
+    if ahead and (gpu := hardware.decoder()):
+        with suppress(ScopelineError, RuntimeError):
+            return _open(address, unfinished, gpu)
+    container, stream = _open(address, unfinished, None)
+    # On fewer cores, the stages that follow already fill them.
+    if ahead and (threads := spare_cores(kept=2)) > 1:
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+    return container, stream
+
+
+def _open(
+    address: Address, unfinished: bool, gpu: HWAccel | None
+) -> tuple[InputContainer, av.VideoStream]:
     wrapped = wrapped_video(address.file) if address.file and is_dicom(address.file) else None
     try:
         container = av.open(
             wrapped or address.target,
             "r",
             format=address.format,
+            hwaccel=gpu,
             container_options=address.options,
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S) if address.kind is Kind.STREAM else None,
         )

@@ -16,6 +16,7 @@ from scopeline.video.deinterlace import Deinterlacer
 from scopeline.video.opening import open_video
 from scopeline.video.source import Source
 from scopeline.video.takes import PacketCopier, Tap, Uncompressed
+from scopeline_models.allocator import reuse_freed_memory
 from scopeline_models.errors import ScopelineError
 
 _DEFAULT_RATE, _HIGHEST_RATE = Fraction(25), 500
@@ -30,6 +31,8 @@ _SPLICE_LEAP_S, _LIVE_LEAP_S = 10.0, 2.0
 class VideoReader(Source):
     def __init__(self, address: Address, *, unfinished: bool = False) -> None:
         self.address, self._unfinished = address, unfinished
+        self._reads_ahead = False
+        reuse_freed_memory()
         self._open()
         stream = self._stream
         # Uneven timestamps can make FFmpeg take their resolution for the rate.
@@ -46,6 +49,13 @@ class VideoReader(Source):
 
     def close(self) -> None:
         self._container.close()
+
+    def read_ahead(self) -> None:
+        # Reading ahead gives a frame some packets later, and these files are timed by packets.
+        if self.address.file and self._container.format.name not in _DECODE_ORDER_FORMATS:
+            self._reads_ahead = True
+            self.close()
+            self._open()
 
     @cached_property
     def duration(self) -> float:
@@ -85,7 +95,9 @@ class VideoReader(Source):
         yield from frames
 
     def _open(self) -> None:
-        self._container, self._stream = open_video(self.address, unfinished=self._unfinished)
+        self._container, self._stream = open_video(
+            self.address, unfinished=self._unfinished, ahead=self._reads_ahead
+        )
         self._untouched, self._damaged = True, False
 
     def _rewind(self, moment: float) -> bool:

@@ -9,18 +9,21 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from scopeline.video import hardware
 from scopeline.video.decoded import BT709
 from scopeline_calibration.arrays import Picture, Size
 
 _TIME_BASE = Fraction(1, 120_000)  # Divides evenly at 25, 29.97, 30, 50, 59.94 and 60 FPS.
 _LIMITED_RANGE = 1
+_X264_OPTIONS = {"preset": "superfast", "crf": "19"}
 
 
 class VideoWriter:
     """The file gets its name only once it is whole.
 
     It takes the first picture's size, shrunk to fit `largest`. With `constant_rate`, pictures are
-    repeated or dropped so that they fall on the rate's own beat.
+    repeated or dropped so that they fall on the rate's own beat. It uses NVIDIA's encoder where
+    that opens, unless options for `x264` are given.
     """
 
     def __init__(
@@ -37,11 +40,7 @@ class VideoWriter:
         self._tick = 1 / rate if constant_rate else _TIME_BASE
         path.parent.mkdir(parents=True, exist_ok=True)
         self._container = av.open(f"file:{self._partial}", "w", format="mp4")
-        options = {"preset": "superfast", "crf": "19"} | (x264 or {})
-        self._stream = self._container.add_stream("libx264", rate, options, time_base=self._tick)
-        codec = self._stream.codec_context
-        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
-        codec.color_range = _LIMITED_RANGE
+        self._rate, self._x264 = rate, x264
         self._reformatter = VideoReformatter()
         self._last: av.VideoFrame | None = None
         self._last_stamp = -1
@@ -56,14 +55,24 @@ class VideoWriter:
             self._encode(self._last or image, self._last_stamp + 1)
         self._encode(image, max(stamp, self._last_stamp + 1))
 
+    def _new_stream(self, size: np.ndarray) -> av.VideoStream:
+        scale = min(*np.divide(self._largest or size, size), 1)
+        width, height = (2 * np.ceil(np.rint(size * scale) / 2)).astype(int).tolist()
+        name, options = "libx264", _X264_OPTIONS | (self._x264 or {})
+        if self._x264 is None and hardware.opens_encoder((width, height)):
+            name, options = "h264_nvenc", dict(hardware.NVENC_OPTIONS)
+        stream = self._container.add_stream(name, self._rate, options, time_base=self._tick)
+        assert isinstance(stream, av.VideoStream)
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        codec.color_range = _LIMITED_RANGE
+        return stream
+
     def _converted(self, picture: Picture) -> av.VideoFrame:
-        codec = self._stream.codec_context
         if self._last is None:
-            size = np.array(picture.shape[1::-1])
-            scale = min(*np.divide(self._largest or size, size), 1)
-            codec.width, codec.height = (
-                (2 * np.ceil(np.rint(size * scale) / 2)).astype(int).tolist()
-            )
+            self._stream = self._new_stream(np.array(picture.shape[1::-1]))
+        codec = self._stream.codec_context
         layout = "bgra" if picture.shape[2] == 4 else "bgr24"
         return self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(picture, format=layout),

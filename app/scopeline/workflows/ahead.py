@@ -1,17 +1,31 @@
 """Overlaps the stages of offline work."""
 
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
+# With less, a stage stalls whenever the one before it has a slow frame.
+_DEPTH = 3
 
 
-def one_ahead(items: Generator[T]) -> Generator[T]:
-    """The same items, each made on another thread while the caller uses the one before."""
-    with closing(items), ThreadPoolExecutor(1) as thread:
-        pending = thread.submit(next, items, None)
-        while (item := pending.result()) is not None:
-            pending = thread.submit(next, items, None)
-            yield item
+def ahead(items: Generator[T]) -> Generator[T]:
+    """The same items, made on another thread while the caller uses earlier ones."""
+    with closing(items):
+        thread = ThreadPoolExecutor(1)
+        try:
+            pending = deque(thread.submit(next, items, None) for _ in range(_DEPTH))
+            while (item := pending.popleft().result()) is not None:
+                pending.append(thread.submit(next, items, None))
+                yield item
+        finally:
+            thread.shutdown(cancel_futures=True)
+
+
+def each(step: Callable[[T], R], items: Generator[T]) -> Generator[R]:
+    """Like `map`, and closing it closes `items`."""
+    with closing(items):
+        yield from map(step, items)

@@ -1,39 +1,57 @@
 """`segment` from paths to an output folder."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from uuid import uuid4
 
-import cv2
-
-from scopeline.overlay.blanking import Blanking
-from scopeline.overlay.export import ExportRenderer
 from scopeline.overlay.mode import Mode
-from scopeline.video.writer import VideoWriter
-from scopeline.workflows.ahead import one_ahead
-from scopeline.workflows.inputs import Input, Video, gather
-from scopeline.workflows.outputs import KINDS, Destination, Table, write_png
-from scopeline.workflows.segment import AnyPath, as_paths, segmented_frames
+from scopeline.workflows.crews import Crew, cluster_crew, local_crew
+from scopeline.workflows.inputs import Input, gather
+from scopeline.workflows.job import Done, Job
+from scopeline.workflows.ledger import Ledger, key_of
+from scopeline.workflows.outputs import KINDS, Destination, write_table
+from scopeline.workflows.segment import AnyPath, as_paths
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 from scopeline_models.runtime.bundle import STARTER
-from scopeline_models.runtime.ensemble import Models
-from scopeline_models.runtime.manifest import RESEARCH_ONLY
-from scopeline_models.runtime.segmenter import Segmenter
+from scopeline_models.runtime.engines.names import EngineName
+from scopeline_models.runtime.ensemble import Models, each_model, joint_checksum, load_bundles
+
+_LEASES = ".scopeline-running-"
+_STILLS_A_SHARE, _REPORT_EVERY_S = 32, 0.1
 
 
 @dataclass
 class Summary:
-    """`failures` has a line for each input that could not be finished."""
+    """`failures` has a line for each input that could not be finished.
+
+    The counts include the `resumed` inputs, which an earlier, unfinished run had done.
+    """
 
     frames: int = 0
     outlined: int = 0
     not_looked_at: int = 0
     failures: list[str] = field(default_factory=list)
     caution: str = ""
+    resumed: int = 0
+
+    def count(self, done: Done) -> None:
+        self.frames += done.frames
+        self.outlined += done.outlined
+        self.not_looked_at += done.not_looked_at
+
+
+@dataclass(frozen=True)
+class _Work:
+    item: Input
+    key: str
+    frames: int | None
+    rate: Fraction | None
 
 
 def segment_to_folder(
@@ -43,102 +61,128 @@ def segment_to_folder(
     write: Collection[str] = KINDS,
     model: Models = STARTER,
     threshold: float | None = None,
+    engine: str = EngineName.AUTO,
     mode: Mode | str = Mode.OUTLINE,
     sequence_fps: float | None = None,
     memory: bool = True,
     keep_surround: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
     force: bool = False,
     progress: Progress = silent,
 ) -> Summary:
     """Write masks, overlays and a table as the command does. A bad file does not stop the rest."""
-    destination = Destination(Path(out), [write] if isinstance(write, str) else write)
+    kinds = tuple(sorted({write} if isinstance(write, str) else set(write)))
+    destination = Destination(Path(out), kinds)
     own_folders = [destination.folder / kind for kind in KINDS]
     found = gather(as_paths(inputs), sequence_fps=sequence_fps, skipping=own_folders)
-    destination.check(found, force=force)
-    segmenter = Segmenter(model, threshold=threshold, memory=memory)
-    new_renderer = partial(ExportRenderer, Mode(mode), segmenter.identity, Blanking(keep_surround))
+    bundles = load_bundles(model)
+    job = Job(
+        folder=Path.cwd(),
+        destination=Destination(destination.folder.absolute(), kinds),
+        lease=destination.folder.absolute() / f"{_LEASES}{uuid4().hex}",
+        models=tuple(m if m == STARTER else str(Path(m).absolute()) for m in each_model(model)),
+        checksum=joint_checksum(bundles),
+        threshold=threshold,
+        engine=engine,
+        memory=memory,
+        mode=Mode(mode),
+        keep_surround=keep_surround,
+    )
+    manifests = [bundle.manifest.model_dump_json() for bundle in bundles]
+    choices = kinds, threshold, str(engine), str(job.mode), sequence_fps, memory, keep_surround
+    ledger = Ledger(destination.folder, (manifests, choices))
+    targets = destination.check(found, may_replace=lambda target: force or ledger.owns(target))
+    summary = Summary(caution=" ".join(dict.fromkeys(b.manifest.caution for b in bundles)).strip())
+    works = [*_measured(found, summary)]
+    shares = len(_shares(works))
+    with (
+        cluster_crew(job, cluster) if cluster else local_crew(job, shares, jobs) as crew,
+        _working_in(destination.folder, job.lease),
+    ):
+        with closing(ledger.open(targets)):
+            _run(works, crew, destination, ledger, summary, progress)
+            if summary.frames and "table" in kinds:
+                write_table(destination.table, (ledger.rows(work.key) for work in works))
+        if not (summary.failures and summary.frames):
+            ledger.remove()
+    return summary
 
-    with ExitStack() as files:
-        batch = _Batch(destination, segmenter, files, new_renderer)
-        batch.run(found, progress)
-    return batch.summary
+
+def _measured(inputs: Iterable[Input], summary: Summary) -> Iterator[_Work]:
+    for item in inputs:
+        try:
+            count, rate = item.measure()
+        except ScopelineError as error:
+            summary.failures.append(str(error))
+        else:
+            yield _Work(item, key_of(item), count, rate)
 
 
-class _Batch:
-    def __init__(
-        self,
-        destination: Destination,
-        segmenter: Segmenter,
-        files: ExitStack,
-        new_renderer: Callable[[], ExportRenderer],
-    ) -> None:
-        self.summary = Summary(caution=segmenter.identity.caution)
-        self._destination, self._segmenter = destination, segmenter
-        self._files, self._new_renderer = files, new_renderer
-        self._comment = f"{segmenter.identity.caution} {RESEARCH_ONLY}".strip()
-        self._table: Table | None = None
+def _shares(works: Sequence[_Work]) -> list[Sequence[_Work]]:
+    """The longest first, so that no long video is left to one hand at the end."""
+    stills = [work for work in works if work.rate is None]
+    videos = sorted((work for work in works if work.rate), key=lambda work: -(work.frames or 0))
+    size = min(len(stills) // 8 + 1, _STILLS_A_SHARE)
+    return [
+        *([video] for video in videos),
+        *(stills[n : n + size] for n in range(0, len(stills), size)),
+    ]
 
-    def run(self, inputs: list[Input], progress: Progress) -> None:
-        readable, total = [], 0
-        for item in inputs:
+
+@contextmanager
+def _working_in(folder: Path, lease: Path) -> Iterator[None]:
+    """Any earlier run's hands stop now, and this run's at the end, wherever they are."""
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    for earlier in folder.glob(f"{_LEASES}*"):
+        earlier.unlink(missing_ok=True)
+    lease.touch()
+    try:
+        yield
+    finally:
+        lease.unlink(missing_ok=True)
+        if not existed and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _run(
+    works: list[_Work],
+    crew: Crew,
+    destination: Destination,
+    ledger: Ledger,
+    summary: Summary,
+    progress: Progress,
+) -> None:
+    waiting = []
+    for work in works:
+        if (done := ledger.finished(work.key)) and destination.holds(work.item, done.frames):
+            summary.count(done)
+            summary.resumed += 1
+        else:
+            waiting.append(work)
+    ledger.forget(work.key for work in waiting)
+    earlier, total = summary.frames, sum(work.frames or 0 for work in works)
+    pending = {crew.submit([(w.item, w.rate) for w in share]): share for share in _shares(waiting)}
+    ended: SimpleQueue[Future[list[Done]]] = SimpleQueue()
+    for future in pending:
+        future.add_done_callback(ended.put)
+    failures: dict[str, str] = {}
+    while pending:
+        with suppress(Empty):
+            share = pending.pop(future := ended.get(timeout=_REPORT_EVERY_S))
             try:
-                count, rate = item.measure()
-            except ScopelineError as error:
-                self.summary.failures.append(str(error))
-            else:
-                readable.append((item, rate))
-                total += count or 0
-        for item, rate in readable:
-            try:
-                for _ in self._write(item, rate):
-                    done = self.summary.frames
-                    progress("Segmenting frames", done, total if done <= total else None)
-            except ScopelineError as error:
-                if str(error) in self.summary.failures:
-                    return  # The same fault twice is the model's, and would recur on every input.
-                self.summary.failures.append(str(error))
-
-    def _write(self, item: Input, rate: Fraction | None) -> Iterator[None]:
-        destination, renderer = self._destination, self._new_renderer()
-        with ExitStack() as stack:
-            frames = stack.enter_context(
-                closing(one_ahead(segmented_frames(item, self._segmenter)))
-            )
-            video, damaged = None, None
-            for frame in frames:
-                if frame.index == 0 and isinstance(item, Video):
-                    destination.clear(item)
-                damaged = damaged or (frame if frame.damaged else None)
-                if "masks" in destination.kinds:
-                    path = destination.path("masks", frame.name, ".png")
-                    write_png(path, frame.segmentation.labels, self._comment)
-                if "overlay" in destination.kinds:
-                    picture = renderer.render(frame.picture, frame.segmentation)
-                    if rate is None or frame.time is None:
-                        path = destination.path("overlay", frame.name, ".png")
-                        write_png(path, cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR), self._comment)
-                    else:
-                        path = destination.path("overlay", item.name, ".mp4")
-                        video = video or stack.enter_context(VideoWriter(path, rate))
-                        video.write(picture, frame.time)
-                if "table" in destination.kinds:
-                    self._open_table().add(frame)
-                self.summary.frames += 1
-                self.summary.outlined += bool(frame.segmentation.found)
-                self.summary.not_looked_at += not frame.segmentation.looked
-                yield
-        if damaged:
-            raise ScopelineError(
-                f"{damaged.source} is damaged from {damaged.time:.1f} s in, so frames and "
-                "masks after that may be wrong or missing; copy or export the recording again."
-            )
-
-    def _open_table(self) -> Table:
-        # Not before its first row, so that a run which fails at once can be repeated as it is.
-        if self._table is None:
-            path = self._destination.table
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # Excel reads accents correctly only after a byte-order mark.
-            file = path.open("w", encoding="utf-8-sig", errors="replace", newline="")
-            self._table = Table(self._files.enter_context(file))
-        return self._table
+                results = future.result()
+            except crew.crash:
+                results = [Done(failure=f"{w.item.paths[0]} crashed its workers.") for w in share]
+            ledger.record(zip((work.key for work in share), results, strict=True))
+            for work, done in zip(share, results, strict=True):
+                summary.count(done)
+                if done.failure in failures:
+                    pending.clear()  # The same fault twice is the model's, and would recur.
+                elif done.failure:
+                    failures[done.failure] = work.key
+        frames = max(summary.frames, earlier + crew.frames_done())
+        progress("Segmenting frames", frames, total if frames <= total else None)
+    places = {work.key: place for place, work in enumerate(works)}
+    summary.failures += sorted(failures, key=lambda failure: places[failures[failure]])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scopeline.reports.evaluation import evaluation_page
 from scopeline.reports.gallery import gallery
-from scopeline.workflows.ahead import one_ahead
+from scopeline.workflows.ahead import ahead
 from scopeline_calibration.arrays import Plane
 from scopeline_models.datasets.choices import Part, Scope
 from scopeline_models.datasets.example import Example
@@ -65,7 +65,7 @@ def evaluate(
             by_image = {example.image: example for example in examples}
             examples = [by_image[image] for image in times]
         tallies = [(e, _tallies(e, labels, times, merged=merged)) for e in entrants]
-        with closing(one_ahead(_segmented(examples, entrants, times))) as segmented:
+        with closing(ahead(_segmented(examples, entrants, times))) as segmented:
             for done, (example, planes, segmentations) in enumerate(segmented, start=1):
                 for (_, own), (alone, followed) in zip(tallies, segmentations, strict=True):
                     for tally in own:

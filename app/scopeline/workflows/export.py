@@ -21,7 +21,7 @@ from scopeline.video import dicom_limits
 from scopeline.video.cursor import Cursor
 from scopeline.video.source import Source
 from scopeline.video.writer import VideoWriter
-from scopeline.workflows.ahead import one_ahead
+from scopeline.workflows.ahead import ahead
 from scopeline.workflows.review import check_output, model_to_run
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import Field
@@ -75,8 +75,8 @@ def export_clip(
         recorded = None
         if identity and not segmenter:
             recorded = stack.enter_context(closing(RecordedOverlay(History(case))))
-        frames = _judged(one_ahead(_pictures(video, clip.start, end)), segmenter, recorded)
-        frames = stack.enter_context(closing(one_ahead(frames)))
+        frames = _judged(ahead(_pictures(video, clip.start, end)), segmenter, recorded)
+        frames = stack.enter_context(closing(ahead(frames)))
         out.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".export-", dir=out.parent)))
         rate = min(video.rate, dicom_limits.HIGHEST_RATE) if dicom else video.rate

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 
 from scopeline.cases.case import Case
-from scopeline.workflows.ahead import one_ahead
+from scopeline.workflows.ahead import ahead
 from scopeline.workflows.inputs import Video, gather
 from scopeline.workflows.review import Opening, open_cases
 from scopeline.workflows.sampling import Sampling, Times, sampled
@@ -88,7 +88,7 @@ def extract(
     for (name, (case, times)), quota in zip(opened.items(), quotas, strict=True):
         result = Extraction(name)
         try:
-            with closing(one_ahead(sampled(case, times, quota, sampling, result.skipped))) as crops:
+            with closing(ahead(sampled(case, times, quota, sampling, result.skipped))) as crops:
                 for time, crop in crops:
                     result.files.append(out / name / f"{frame_name(name, time)}{suffix}")
                     write_picture(result.files[-1], crop)

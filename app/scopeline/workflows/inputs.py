@@ -1,10 +1,11 @@
 """Turns the paths that a user gave into stills, sequences and videos."""
 
 from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
+from typing import Self
 
 from scopeline.cases.case import CASE_FILE, VIDEO, Case, is_case
 from scopeline.video.address import file_address
@@ -42,6 +43,13 @@ class Pictures:
     files: list[tuple[Path, Path]]
     rate: Fraction | None = None
 
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path, _ in self.files]
+
+    def below(self, folder: Path) -> Self:
+        return replace(self, files=[(folder / path, name) for path, name in self.files])
+
     def measure(self) -> tuple[int | None, Fraction | None]:
         """The number of frames and their rate, where known."""
         return len(self.files), self.rate
@@ -59,12 +67,20 @@ class Video:
     name: Path
     path: Path
 
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path]
+
+    def below(self, folder: Path) -> Self:
+        return replace(self, path=folder / self.path)
+
     def measure(self) -> tuple[int | None, Fraction | None]:
         with self._open() as source:
             return source.frame_count, source.rate
 
     def frames(self) -> Generator[InputFrame]:
         with self._open() as source:
+            source.read_ahead()
             for index, decoded in enumerate(source.frames()):
                 name, picture = self.name / f"{index:06d}", decoded.picture()
                 yield InputFrame(self.path, name, index, decoded.time, picture, decoded.damaged)

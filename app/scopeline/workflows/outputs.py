@@ -4,8 +4,9 @@ import csv
 import struct
 import unicodedata
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TextIO
 
@@ -19,6 +20,7 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.overwriting import check_is_no_file
 
 KINDS = ("masks", "overlay", "table")
+_COLUMNS = "file,frame,time_s,class,state,area_px,field_share,peak_probability,threshold,held"
 _PNG_HEADER_BYTES = 33
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -35,13 +37,13 @@ class Destination:
     def path(self, kind: str, name: Path, suffix: str = "") -> Path:
         return self.folder / kind / f"{name}{suffix}"
 
-    def check(self, inputs: Sequence[Input], *, force: bool) -> None:
-        """Refuse before any work, so that a refusal leaves everything as it was."""
+    def check(self, inputs: Sequence[Input], *, may_replace: Callable[[Path], bool]) -> list[Path]:
+        """Returns the targets. It refuses before any work, which leaves everything as it was."""
         if not self.kinds or not set(self.kinds) <= set(KINDS):
             raise ScopelineError(f"Choose what to write from {', '.join(KINDS)}.")
         check_is_no_file(self.folder)
         claims = [claim for item in inputs for claim in self._claims(item)]
-        sources = {source.resolve() for _, source in claims}
+        sources = cache(lambda: {source.resolve() for _, source in claims})
         claimed: dict[str, Path] = {}
         for target, source in claims:
             # Windows and macOS would take names that differ in case or accents' form as one.
@@ -51,12 +53,21 @@ class Destination:
                     f"{first} and {source} would both be written to {target}; rename one, "
                     "or give the folder that holds both."
                 )
-            if target.exists() and target.resolve() in sources:
+            if target.exists() and target.resolve() in sources():
                 raise ScopelineError(f"{target} is one of the inputs; choose another --out.")
-        tables = [self.table] if "table" in self.kinds else []
-        for target in [*(target for target, _ in claims), *tables]:
-            if not force and (any(target.iterdir()) if target.is_dir() else target.exists()):
+        targets = [target for target, _ in claims] + [self.table] * ("table" in self.kinds)
+        for target in targets:
+            taken = any(target.iterdir()) if target.is_dir() else target.exists()
+            if taken and not may_replace(target):
                 raise ScopelineError(f"{target} exists; choose another --out, or pass --force.")
+        return targets
+
+    def holds(self, item: Input, frames: int) -> bool:
+        """Whether all that was written for it is still there."""
+        return all(
+            sum(1 for _ in target.glob("*.png")) >= frames if target.is_dir() else target.exists()
+            for target, _ in self._claims(item)
+        )
 
     def clear(self, video: Video) -> None:
         """What is left by another video of the same name would pass for this one's."""
@@ -90,10 +101,8 @@ class Table:
 
     def __init__(self, file: TextIO) -> None:
         self._rows = csv.writer(file)
-        columns = "file frame time_s class state area_px field_share peak_probability threshold"
-        self._rows.writerow([*columns.split(), "held"])
 
-    def add(self, frame: SegmentedFrame) -> None:
+    def add(self, source: Path, frame: SegmentedFrame) -> None:
         segmentation, field = frame.segmentation, frame.segmentation.field
         time = "" if frame.time is None else f"{frame.time:.4f}"
         for index, tissue in enumerate(segmentation.classes):
@@ -104,9 +113,16 @@ class Table:
                 own = segmentation.unsteadied
                 peak = (segmentation.probabilities if own is None else own)[index].max()
                 figures = [state, area, f"{min(area / field.area, 1):.5f}", f"{peak:.3f}"]
-            place = [_as_text(str(frame.source)), frame.index, time, _as_text(tissue.name)]
+            place = [_as_text(str(source)), frame.index, time, _as_text(tissue.name)]
             held = sum(region.tissue == index for region in segmentation.held)
             self._rows.writerow([*place, *figures, tissue.threshold, held])
+
+
+def write_table(path: Path, parts: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        # Excel reads accents correctly only after a byte-order mark.
+        file.write(f"{_COLUMNS}\r\n".encode("utf-8-sig"))
+        file.writelines(parts)
 
 
 def _as_text(cell: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scopeline.overlay.blanking import Blanking
-from scopeline.workflows.ahead import one_ahead
+from scopeline.workflows.ahead import ahead
 from scopeline.workflows.frames import write_picture
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import find_field
@@ -52,7 +52,7 @@ def prelabel(
     splits = [*filter(None, (SavedSplit.of_bundle(b.folder) for b in segmenter.engine.bundles))]
     candidates = [e for e in labels.unlabelled if not _is_for_testing(e, splits)]
     clear, doubts, looks = [], [], []
-    with closing(one_ahead(_read(candidates))) as pictures:
+    with closing(ahead(_read(candidates))) as pictures:
         for done, (example, picture) in enumerate(pictures, start=1):
             segmentation = segmenter.still(picture)
             if segmentation.field and segmentation.looked:

@@ -1,25 +1,29 @@
 """Segments every frame of images, folders and videos."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
+from typing import TypeVar
 
 import cv2
 
 from scopeline.overlay.blanking import Blanking
 from scopeline.overlay.export import ExportRenderer
 from scopeline.overlay.mode import Mode
-from scopeline.workflows.ahead import one_ahead
-from scopeline.workflows.inputs import Input, InputFrame, gather
+from scopeline.pipeline.trace import Stage
+from scopeline.workflows.ahead import ahead, each
+from scopeline.workflows.inputs import Input, InputFrame, Pictures, gather
 from scopeline_calibration.arrays import Picture
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.runtime.segmentation import Segmentation
-from scopeline_models.runtime.segmenter import Segmenter
+from scopeline_models.runtime.segmenter import Prepared, Segmenter
 
+T = TypeVar("T")
 AnyPath = str | os.PathLike[str]
 
 
@@ -41,6 +45,7 @@ def segment(
     *,
     model: Models = STARTER,
     threshold: float | None = None,
+    engine: str = EngineName.AUTO,
     sequence_fps: float | None = None,
     memory: bool = True,
 ) -> Iterator[SegmentedFrame]:
@@ -49,20 +54,49 @@ def segment(
     Images are independent stills, unless `sequence_fps` makes each folder consecutive frames.
     """
     found = gather(as_paths(inputs), sequence_fps=sequence_fps)
-    segmenter = Segmenter(model, threshold=threshold, memory=memory)
+    segmenter = Segmenter(model, threshold=threshold, memory=memory, engine=engine)
     return (frame for item in found for frame in segmented_frames(item, segmenter))
 
 
 def segmented_frames(item: Input, segmenter: Segmenter) -> Generator[SegmentedFrame]:
     segmenter.restart()
+    if isinstance(item, Pictures) and item.rate is None:
+        pairs = each(lambda frame: (frame, segmenter.still(frame.picture)), item.frames())
+    else:
+        pairs = in_stages(each(lambda f: (f, f.picture, f.time or 0.0), item.frames()), segmenter)
     model = segmenter.identity
-    with closing(one_ahead(item.frames())) as frames:
-        for frame in frames:
-            if frame.time is None:
-                segmentation = segmenter.still(frame.picture)
-            else:
-                segmentation = segmenter.frame(frame.picture, frame.time)
-            yield SegmentedFrame(**vars(frame), segmentation=segmentation, model=model)
+    return each(lambda p: SegmentedFrame(**vars(p[0]), segmentation=p[1], model=model), pairs)
+
+
+def in_stages(
+    frames: Generator[tuple[T, Picture, float]],
+    segmenter: Segmenter,
+    timed: Callable[[Stage, T, float], None] = lambda stage, frame, began: None,
+) -> Generator[tuple[T, Segmentation]]:
+    """Reading, preparing and inference each have a thread; steadying is left to the caller's.
+
+    `timed` is called as each stage ends, with the moment at which it began.
+    """
+
+    def prepare(given: tuple[T, Picture, float]) -> tuple[T, Prepared, float]:
+        (frame, picture, time), began = given, perf_counter()
+        prepared = segmenter.prepare(picture, time)
+        timed(Stage.PREPARE, frame, began)
+        return frame, prepared, time
+
+    def infer(given: tuple[T, Prepared, float]) -> tuple[T, Segmentation, float]:
+        (frame, prepared, time), began = given, perf_counter()
+        own = segmenter.infer(prepared)
+        timed(Stage.INFER, frame, began)
+        return frame, own, time
+
+    def steady(given: tuple[T, Segmentation, float]) -> tuple[T, Segmentation]:
+        (frame, own, time), began = given, perf_counter()
+        segmentation = segmenter.steady(own, time)
+        timed(Stage.POST_PROCESS, frame, began)
+        return frame, segmentation
+
+    return each(steady, ahead(each(infer, ahead(each(prepare, ahead(frames))))))
 
 
 def as_paths(inputs: AnyPath | Iterable[AnyPath]) -> list[Path]:

@@ -9,7 +9,7 @@ from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field.finder import find_field
 from scopeline_calibration.field.shape import RIM_SAMPLES, Field
 
-_LOOK_EVERY_S = 0.25
+_LOOK_EVERY_S, _EARLY_BY_S = 0.25, 0.07
 _CONFIRM_S = 0.7
 # For a rim that appears in a full-frame picture: until it is taken, names show around it.
 _CONFIRM_MASK_S = 0.1
@@ -58,6 +58,11 @@ class FieldTracker:
                 self._field = self._reconcile(found, time, cut=cut or not self._in_view)
             self._in_view = found is not None
         return self._field if self._in_view else None
+
+    def look_early(self, picture: Picture, time: float) -> None:
+        """In spare time after `update`: take the routine look that is about to fall due."""
+        if self._in_view and time - self._looked_at > _LOOK_EVERY_S - _EARLY_BY_S:
+            self.update(picture, time, look=True)
 
     def _reconcile(self, found: Field, time: float, *, cut: bool) -> Field:
         held = self._field

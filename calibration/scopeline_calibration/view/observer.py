@@ -63,6 +63,11 @@ class Observer:
             return Observation(None if sight is Sight.NO_SCOPE_PICTURE else self._field, sight)
         return Observation(self._field, sight, self._freeze.update(patch, time))
 
+    def look_early(self, picture: Picture, time: float) -> None:
+        """With the frame last given to `update`, while there is nothing else to do."""
+        if self.glimpsed is Sight.CLEAR:
+            self._tracker.look_early(picture, time)
+
     def _look(self, picture: Picture, time: float) -> tuple[Patch | None, Sight]:
         """This frame's own verdict."""
         held, seen, changed = None, Sight.NO_SCOPE_PICTURE, False

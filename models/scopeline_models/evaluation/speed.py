@@ -23,7 +23,7 @@ def speeds(segmenters: Sequence[Segmenter], pictures: Sequence[Picture]) -> list
             _ = segmentation.outlines
             middle = perf_counter()
             if segmentation.field and segmentation.looked:
-                segmenter.engine.run(picture, segmentation.field)
+                segmenter.engine.run(segmenter.engine.prepare(picture, segmentation.field))
                 taken.append((perf_counter() - middle, middle - start))
         if min(map(len, timings)) >= _FEWEST_TURNS and perf_counter() - began > _ENOUGH_S:
             break

@@ -38,6 +38,12 @@ def load_bundles(models: Models) -> list[Bundle]:
     return bundles
 
 
+def joint_checksum(bundles: Sequence[Bundle]) -> str:
+    checksums = sorted(bundle.manifest.checksum for bundle in bundles)
+    joint = hashlib.sha256(" ".join(checksums).encode()).hexdigest()
+    return joint if len(checksums) > 1 else checksums[0]
+
+
 class Ensemble:
     """Across bundles, tumour comes first and ablated tissue last, in whatever order they come.
 
@@ -82,25 +88,25 @@ class Ensemble:
 
     def identity(self, classes: tuple[TissueClass, ...]) -> ModelIdentity:
         manifests = [bundle.manifest for bundle in self.bundles]
-        checksums = [manifest.checksum for manifest in manifests]
-        joint = hashlib.sha256(" ".join(sorted(checksums)).encode()).hexdigest()
         return ModelIdentity(
             name=" + ".join(manifest.name for manifest in manifests),
-            checksum=joint if len(checksums) > 1 else checksums[0],
+            checksum=joint_checksum(self.bundles),
             provider=self.provider,
             trained_on="; ".join(dict.fromkeys(manifest.trained_on for manifest in manifests)),
             caution=" ".join(dict.fromkeys(m.caution for m in manifests if m.caution)),
             classes=classes,
         )
 
-    def run(
-        self, picture: Picture, field: Field, pitch: float | None = None
-    ) -> NDArray[np.float32]:
-        """Probabilities `(classes, height, width)` over the field's box."""
+    def prepare(self, picture: Picture, field: Field, pitch: float | None = None) -> list[Picture]:
+        """Each network's view of the field. Any thread may call."""
         sizes = [bundle.manifest.input_size for bundle in self.bundles]
         frames = {size: prepare(picture, field, size, pitch) for size in set(sizes)}
+        return [frames[size] for size in sizes]
+
+    def run(self, frames: Sequence[Picture]) -> NDArray[np.float32]:
+        """Probabilities `(classes, height, width)` over the field's box."""
         began = perf_counter()
-        outputs = [e.run(frames[size]) for e, size in zip(self._engines, sizes, strict=True)]
+        outputs = [engine.run(frame) for engine, frame in zip(self._engines, frames, strict=True)]
         self.last_run = began, perf_counter()
         if len(outputs) == 1:
             return outputs[0]

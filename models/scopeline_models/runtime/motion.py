@@ -1,5 +1,6 @@
 """How the tissue has moved in the picture from one frame to a later one."""
 
+import threading
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -27,6 +28,16 @@ Similarity = tuple[float, float, float, float]
 STILL: Similarity = (1.0, 0.0, 0.0, 0.0)
 
 
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.finder = cv2.DISOpticalFlow.create(cv2.DISOpticalFlow_PRESET_ULTRAFAST)
+        self.finder.setFinestScale(1)
+        self.finder.setPatchStride(3)
+
+
+_this_thread = _PerThread()
+
+
 class Move(NamedTuple):
     """It is `unsure` where a flash, or something before the lens, or speed hides the tissue."""
 
@@ -46,8 +57,12 @@ class Scene:
         grey = cv2.cvtColor(samples, cv2.COLOR_BGRA2GRAY)
         self.grey = cv2.resize(grey, _SIZE, interpolation=cv2.INTER_AREA)
         self.inside, self._box = _inside(field), field.box
-        colour = np.add(cv2.mean(cv2.resize(samples, _SIZE), self.inside)[:3], 1)
-        self.hue = colour / colour.sum()
+        self._samples = samples
+
+    @property
+    def hue(self) -> Plane:
+        colour = np.add(cv2.mean(cv2.resize(self._samples, _SIZE), self.inside)[:3], 1)
+        return colour / colour.sum()
 
     def lines_up_with(self, other: "Scene") -> bool:
         """Whether the field has stayed where it was, near enough for the flow to bear it."""
@@ -158,10 +173,7 @@ def _followed(before: Scene, now: Scene, guess: Similarity) -> tuple[float, Plan
     """The agreement, and where each pixel of `now` was, by optical flow on top of `guess`."""
     matrix = in_pixels(guess, _SIZE)
     guessed = cv2.warpAffine(before.grey, matrix, _SIZE, borderMode=cv2.BORDER_REPLICATE)
-    finder = cv2.DISOpticalFlow.create(cv2.DISOpticalFlow_PRESET_ULTRAFAST)
-    finder.setFinestScale(1)
-    finder.setPatchStride(3)
-    flow = finder.calc(now.grey, guessed, None)  # type: ignore[call-overload]
+    flow = _this_thread.finder.calc(now.grey, guessed, None)  # type: ignore[call-overload]
     sources = cv2.transform(_grid(_SIZE) + flow, cv2.invertAffineTransform(matrix))
     return _agreement(before, now, sources), sources
 

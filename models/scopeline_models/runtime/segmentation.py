@@ -190,7 +190,7 @@ class Segmentation:
         # A border of zeros closes the curves that reach the edge.
         padded = cv2.copyMakeBorder(region, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
         window = padded[top : top + height + 2, left : left + width + 2]
-        curves = contourpy.contour_generator(z=window, line_type="Separate").lines(threshold)
+        curves = _contours(window).lines(threshold)
         scale = np.divide(self.field.box.size, region.shape[::-1])
         origin = self.field.box[:2] + scale * (left - 0.5, top - 0.5)
         simplified = (
@@ -198,3 +198,19 @@ class Segmentation:
             for curve in curves
         )
         return [origin + scale * curve.reshape(-1, 2) for curve in simplified]
+
+
+def _contours(plane: Plane) -> contourpy.ContourGenerator:
+    # `contour_generator` spends ten times as long on checking its input as on tracing it.
+    grid = np.indices(plane.shape, np.float64)
+    return contourpy.SerialContourGenerator(
+        grid[1],
+        grid[0],
+        plane.astype(np.float64),
+        None,  # type: ignore[arg-type]
+        corner_mask=False,
+        line_type=contourpy.LineType.Separate,
+        fill_type=contourpy.FillType.OuterOffset,
+        quad_as_tri=False,
+        z_interp=contourpy.ZInterp.Linear,
+    )

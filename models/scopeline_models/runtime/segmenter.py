@@ -1,12 +1,12 @@
 """The one path from a frame to its segmentation, live or offline."""
 
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from scopeline_calibration.arrays import Picture
+from scopeline_calibration.arrays import Picture, Size
 from scopeline_calibration.fibres import FibreWatch, fibre_pitch
 from scopeline_calibration.view import Observation, Observer, Sight, observe_still
 from scopeline_models.errors import ScopelineError
@@ -18,6 +18,17 @@ from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.runtime.memory import Memory
 from scopeline_models.runtime.motion import Scene
 from scopeline_models.runtime.segmentation import Segmentation
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """There are no `frames` for the networks unless the view is clear."""
+
+    frame_size: Size
+    seen: Observation
+    pitch: float | None
+    frames: list[Picture]
+    scene: Scene | None = None
 
 
 class Segmenter:
@@ -60,24 +71,53 @@ class Segmenter:
     def still(self, picture: Picture) -> Segmentation:
         """Segment a picture that has nothing to do with the ones before it."""
         seen = observe_still(_checked(picture))
-        return self._segment(
-            picture, seen, fibre_pitch(picture, seen.field) if seen.field else None
-        )
+        pitch = fibre_pitch(picture, seen.field) if seen.field else None
+        return self.infer(self._prepared(picture, seen, pitch))
 
     def frame(self, picture: Picture, time: float) -> Segmentation:
         """Segment the next frame of a video, `time` seconds in."""
+        return self.steady(self.infer(self.prepare(picture, time)), time)
+
+    def prepare(self, picture: Picture, time: float) -> Prepared:
+        """The first of `frame`'s three steps. Each may have a thread, and takes frames in order."""
         seen = self._observer.update(_checked(picture), time)
         pitch = self._fibres.update(picture, seen.field, time) if seen.field else None
-        own = self._segment(picture, seen, pitch)
-        if seen.field is None or not own.looked:
+        prepared = self._prepared(picture, seen, pitch)
+        if seen.field and prepared.frames:
+            return replace(prepared, scene=Scene(picture, seen.field, pitch))
+        return prepared
+
+    def infer(self, prepared: Prepared) -> Segmentation:
+        seen = prepared.seen
+        if seen.field and prepared.frames:
+            probabilities = self.engine.run(prepared.frames)
+            probabilities *= seen.field.coverage(self.engine.size)
+        else:
+            probabilities = np.zeros((len(self.classes), *self.engine.size[::-1]), np.float32)
+        return Segmentation(
+            prepared.frame_size,
+            seen.field,
+            probabilities,
+            self.classes,
+            seen.sight,
+            seen.frozen,
+            fibre_pitch=prepared.pitch,
+            scene=prepared.scene,
+        )
+
+    def steady(self, own: Segmentation, time: float) -> Segmentation:
+        if own.field is None or own.scene is None:
             self.forget_outlines()
             return own
-        own = replace(own, scene=(scene := Scene(picture, seen.field, pitch)))
         if not self._remembers:
             return own
-        steadied, held = self._memory.update(own.probabilities, self.classes, scene, time)
-        steadied = np.minimum(steadied, seen.field.coverage(self.engine.size))
+        steadied, held = self._memory.update(own.probabilities, self.classes, own.scene, time)
+        steadied = np.minimum(steadied, own.field.coverage(self.engine.size))
         return replace(own, probabilities=steadied, held=held, unsteadied=own.probabilities)
+
+    def look_early(self, picture: Picture, time: float) -> None:
+        """With the last frame, while waiting for the next: spares a later one some work."""
+        self._observer.look_early(picture, time)
 
     def forget_outlines(self) -> None:
         """The next frame's outline will owe nothing to earlier ones."""
@@ -95,22 +135,10 @@ class Segmenter:
         twin.restart()
         return twin
 
-    def _segment(self, picture: Picture, seen: Observation, pitch: float | None) -> Segmentation:
-        if seen.field is None or seen.sight is not Sight.CLEAR:
-            probabilities = np.zeros((len(self.classes), *self.engine.size[::-1]), np.float32)
-        else:
-            probabilities = self.engine.run(picture, seen.field, pitch)
-            probabilities *= seen.field.coverage(self.engine.size)
-        size = picture.shape[1], picture.shape[0]
-        return Segmentation(
-            size,
-            seen.field,
-            probabilities,
-            self.classes,
-            seen.sight,
-            seen.frozen,
-            fibre_pitch=pitch,
-        )
+    def _prepared(self, picture: Picture, seen: Observation, pitch: float | None) -> Prepared:
+        clear = seen.field if seen.sight is Sight.CLEAR else None
+        frames = self.engine.prepare(picture, clear, pitch) if clear else []
+        return Prepared((picture.shape[1], picture.shape[0]), seen, pitch, frames)
 
 
 def _checked(picture: object) -> Picture:

@@ -1,10 +1,8 @@
 """The training loop, which picks up from its checkpoint after an interruption."""
 
 import csv
-import ctypes
 import logging
 import os
-import platform
 import warnings
 from pathlib import Path
 from typing import Literal
@@ -28,7 +26,6 @@ CURVES_FILE = "curves.csv"
 # The curves need no more; the thresholds are fitted on all of them.
 WATCHED_PICTURES = 128
 _AVERAGED_SHARE = 0.12  # The weights that are kept are an average over about this much of a run.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def fit(
@@ -119,13 +116,6 @@ def check_hardware(hardware: Hardware, recipe: Recipe) -> None:
         )
     if hardware.machines > 1 and not {"MASTER_ADDR", "MASTER_PORT", "NODE_RANK"} <= {*os.environ}:
         raise ScopelineError("With --machines, set MASTER_ADDR, MASTER_PORT and NODE_RANK on each.")
-
-
-def reuse_freed_memory() -> None:
-    # By default glibc unmaps each large activation; faulting it back costs a third of a CPU step.
-    if platform.libc_ver()[0] == "glibc":
-        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, 2**30)
 
 
 class _Reporter(Callback):

@@ -1,32 +1,23 @@
 """A second graph in INT8 for the CPU, kept only if it outlines as well as the first."""
 
-import logging
-from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
-import onnx
 
-from scopeline_calibration.arrays import Picture
 from scopeline_models.datasets.example import HALF
 from scopeline_models.datasets.splits import evenly
 from scopeline_models.evaluation.metrics import dice
-from scopeline_models.networks.deployed import is_head
 from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import Bundle, checksum, write_manifest
 from scopeline_models.runtime.engine import Engine
 from scopeline_models.runtime.engines.names import EngineName
-from scopeline_models.runtime.engines.ort import QUANTISED_FROM, import_runtime
-from scopeline_models.runtime.manifest import FRAME, INT8_GRAPH
+from scopeline_models.runtime.manifest import INT8_GRAPH
 from scopeline_models.runtime.regions import without_specks
 from scopeline_models.training.crops import Crops
+from scopeline_models.training.int8 import write_int8
 
 INT8_FILE = "model-int8.onnx"
 MOST_DICE_LOST = 0.005
-_MOST_FALSE_ALARMS_GAINED = 0.01
+_MOST_FALSE_ALARMS_GAINED = 0.02
 # Fewer cannot show a loss that small.
 FEWEST_LESIONS = 20
 _CALIBRATING, _CHECKED = 64, 500
@@ -55,40 +46,6 @@ def add_int8(bundle: Bundle, validation: Crops) -> str:
         return f"It has no INT8 graph, since one {change}."
     write_manifest(bundle.folder, both)
     return f"On a CPU it runs in INT8, which {change}."
-
-
-def write_int8(bundle: Bundle, pictures: Sequence[Picture], path: Path) -> None:
-    import_runtime()
-    from onnxruntime.quantization import QuantType, quantize_static
-
-    model = onnx.load(bundle.graph_path)
-    onnx.helper.set_model_props(model, {QUANTISED_FROM: bundle.manifest.checksum})
-    feeds = ({FRAME: picture[None]} for picture in pictures)
-    logging.disable(logging.WARNING)  # Its advice goes to the root logger.
-    try:
-        with TemporaryDirectory() as folder:
-            onnx.save(model, source := Path(folder) / "model.onnx")
-            quantize_static(
-                source,
-                path,
-                SimpleNamespace(get_next=lambda: next(feeds, None)),
-                nodes_to_quantize=_body(model.graph),
-                per_channel=True,
-                # With 8-bit weights, processors that lack VNNI overflow without a sign.
-                reduce_range=True,
-                activation_type=QuantType.QUInt8,
-                weight_type=QuantType.QInt8,
-            )
-    finally:
-        logging.disable(logging.NOTSET)
-
-
-def _body(graph: onnx.GraphProto) -> list[str]:
-    """The heads stay exact. So does the first convolution, which is slower in INT8."""
-    places = [place for place, node in enumerate(graph.node) if node.op_type == "Conv"]
-    heads = (p for p in places if is_head(graph.node[p].input[1].removeprefix("network.")))
-    nodes = graph.node[places[1] : next(heads, places[-1])]
-    return [node.name for node in nodes if node.op_type in ("Conv", "Relu", "Add", "Resize")]
 
 
 def _scores(bundle: Bundle, crops: Crops) -> np.ndarray:

@@ -9,13 +9,14 @@ from pathlib import Path
 import torch
 from lightning import seed_everything
 
+from scopeline_models.allocator import reuse_freed_memory
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.names import counted
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 from scopeline_models.training.crops import Crops, prepare_crops
 from scopeline_models.training.estimate import check_space, estimate_seconds, in_words
-from scopeline_models.training.fit import CURVES_FILE, check_hardware, fit, reuse_freed_memory
+from scopeline_models.training.fit import CURVES_FILE, check_hardware, fit
 from scopeline_models.training.job import Job
 from scopeline_models.training.plan import Plan, Say, expected_shares, make_plan
 from scopeline_models.training.start import Start
