@@ -25,7 +25,7 @@ COMMANDS = [shlex.split(line)[1:] for line in re.findall(r"^scopeline .*", PAGE.
 SMALLER = {
     "import": ["--side", 128],
     "distil": ["--side", 64, "--epochs", 12],
-    "train": ["--side", 64, "--epochs", 12],
+    "train": ["--side", 64, "--epochs", 16],
     "prelabel": ["--count", 4],
 }
 VIDEOS, FRAMES = 6, 8

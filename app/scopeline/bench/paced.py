@@ -8,6 +8,7 @@ from scopeline.bench.measurement import Measurement
 from scopeline.overlay.canvas import Canvas
 from scopeline.overlay.mode import Mode
 from scopeline.pipeline.messages import View
+from scopeline.pipeline.priority import without_long_pauses
 from scopeline.pipeline.state import State
 from scopeline.workflows.watch import LiveCase
 
@@ -33,6 +34,7 @@ class InMemory:
             self._canvas.show_overlay(mask)
 
 
+@without_long_pauses()
 def run_without_display(case: LiveCase, mode: Mode, measurement: Measurement) -> None:
     pipeline, changed, screen = case.pipeline, Event(), InMemory(mode)
     pipeline.on_change = changed.set

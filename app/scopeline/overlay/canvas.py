@@ -11,6 +11,7 @@ from scopeline_calibration.field import Box, Field
 from scopeline_models.runtime.segmentation import Segmentation
 
 _PANELS = {"Raw": None, "Fill": Mode.FILL, "Outline": Mode.OUTLINE}
+_MARGIN, _CUTS_TRIED = 16, 40
 _BLACK = (0, 0, 0, 255)
 
 
@@ -28,8 +29,13 @@ class Canvas:
         """Where the frame last shown lies; with three panels, the raw one."""
         return self._panes[0][0]
 
-    def show_frame(self, picture: Picture, field: Field | None = None) -> list[Box]:
-        """Scale a BGRA frame in, and return what changed. Three panels show `field` alone."""
+    def show_frame(
+        self, picture: Picture, field: Field | None = None, *, last: Picture | None = None
+    ) -> list[Box]:
+        """Scale a BGRA frame in, and return what changed. Three panels show `field` alone.
+
+        Given the `last` frame shown, it leaves alone what is the very same beside the field.
+        """
         whole = Box(0, 0, picture.shape[1], picture.shape[0])
         cropped = self.mode is Mode.PANELS and field and field.frame_size == whole.size
         source = field.box if field and cropped else self._cropped_to or whole
@@ -37,6 +43,8 @@ class Canvas:
         if rearranged:
             self._arrange(source)
         first, *others = (viewport.target for viewport, _ in self._panes)
+        if last is not None and field and source == whole and not (rearranged or others):
+            source, first = self._changed_strip(picture, last, field)
         cv2.resize(picture[source.slices], first.size, self.pixels[first.slices])
         for target in others:
             self.pixels[target.slices] = self.pixels[first.slices]
@@ -55,6 +63,30 @@ class Canvas:
                 marks.draw(self.pixels[area.slices], area, segmentation, viewport, mode)
                 changed.append(area)
         return changed
+
+    def _changed_strip(self, picture: Picture, last: Picture, field: Field) -> tuple[Box, Box]:
+        """In the frame, and on the canvas."""
+        source, target = self.viewport.source, self.viewport.target
+        scale = target.size[0] / source.size[0]
+        # Cut where the two grids meet, so that the strip lands where the whole frame would put it.
+        left, right = (
+            min(columns, key=lambda x: abs(x * scale - round(x * scale)), default=edge)
+            for edge, columns in (
+                (0, range(field.box.left - _MARGIN, 0, -1)[:_CUTS_TRIED]),
+                (source.right, range(field.box.right + _MARGIN, source.right)[:_CUTS_TRIED]),
+            )
+        )
+        ends = [target.left + round(x * scale) for x in (left, right)]
+        # A few rows first, so that a noisy surround costs next to nothing.
+        sides = (np.s_[::step, x] for step in (32, 1) for x in (np.s_[:left], np.s_[right:]))
+        if (
+            field.frame_size != source.size
+            or ends[0] >= ends[1]
+            or any(box.left < ends[0] or box.right > ends[1] for box, _ in self._covered)
+            or any(cv2.norm(picture[side], last[side], cv2.NORM_INF) for side in sides)
+        ):
+            return source, target
+        return Box(left, 0, right, source.bottom), Box(ends[0], target.top, ends[1], target.bottom)
 
     def _arrange(self, source: Box) -> None:
         width, height = self.size

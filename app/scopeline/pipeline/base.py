@@ -107,6 +107,7 @@ class Pipeline(ABC):
         self._inference = Inference(segmenter, self._styled, self._wake, self._trace)
         self._pace, self._carrier = Pace(), Carrier()
         self._result: Result | None = None
+        self._came_in_time = True
 
     def _take_in(self, now: float) -> bool:
         """Returns whether a new frame came."""
@@ -115,8 +116,8 @@ class Pipeline(ABC):
             last = self._result
             same_run = last and last.stamp.generation == result.stamp.generation
             slack = self._expiry(last) - now if last and same_run else inf
-            self._pace.observe(now, result.compute_s, slack)
-            self._result = result
+            self._pace.observe(now, result.compute_s, slack, blinked=self._came_in_time)
+            self._result, self._came_in_time = result, now < self._expiry(result)
             segmenter = self._inference.worker.segmenter
             if self.model and segmenter and segmenter.provider != self.model.provider:
                 self.model = segmenter.identity  # A GPU has taken over, or a new worker lacks it.

@@ -46,15 +46,6 @@ class Worker(threading.Thread):
             self.segmenter.engine.cancel()
 
     def run(self) -> None:
-        import gc
-        import os
-        import sys
-
-        if os.environ.get("NICE"):
-            os.setpriority(0, threading.get_native_id(), int(os.environ["NICE"]))
-        if os.environ.get("SW"):
-            sys.setswitchinterval(0.0005)
-            gc.freeze()
         try:
             if self._renew and self.segmenter:
                 self.segmenter = self.segmenter.renewed()

@@ -19,6 +19,7 @@ from PyQt6.QtCore import (
 )
 from PyQt6.QtWidgets import QApplication
 
+from scopeline.pipeline.priority import without_long_pauses
 from scopeline.ui import theme
 from scopeline.ui.display import install_advice
 from scopeline.ui.operator_window import OperatorWindow
@@ -91,7 +92,7 @@ def run(window: OperatorWindow, *, full_screen: bool = False, seconds: float | N
         window.showFullScreen() if full_screen else window.show()
         # Laying out and loading fonts first keeps that work out of the first frames' delay.
         QApplication.processEvents()
-        with screen_awake():
+        with screen_awake(), without_long_pauses():
             if window.isVisible():  # It may have been closed already.
                 window.start()
             if seconds is not None:

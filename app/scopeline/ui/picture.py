@@ -79,6 +79,7 @@ class PictureView(QWidget):
         if self._canvas is None or (self._canvas.size, self._canvas.mode) != (size, self.mode):
             self._canvas, new_frame = Canvas(size, self.mode), True
         if new_frame:
-            changed = self._canvas.show_frame(view.frame.pixels, self._field)
+            before = last.frame.pixels if last.frame else None
+            changed = self._canvas.show_frame(view.frame.pixels, self._field, last=before)
             return changed + self._canvas.show_overlay(segmentation)
         return [] if segmentation is last.segmentation else self._canvas.show_overlay(segmentation)

@@ -94,7 +94,7 @@ def live_segmenter(
     """Load it before the source opens, since a stream would build up a backlog meanwhile."""
     # The three threads already fill a small machine, where OpenCV's own would only contend.
     threads = spare_cores(kept=2)
-    cv2.setNumThreads(int(__import__("os").environ.get("CVT", threads)))
+    cv2.setNumThreads(threads)
     if model is None:
         return None
     return Segmenter(model, threshold=threshold, threads=threads, engine=engine, live=True)

@@ -109,3 +109,15 @@ def test_a_held_region_is_dashed_and_never_filled(segmentation, mode):
     assert (next(counts), next(counts) > 8) == (2, True)
     assert not changed(dashed)[disc(TUMOUR[0], 25)].any()
     assert np.array_equal(solid.pixels[:, 290:], dashed.pixels[:, 290:])
+
+
+@given(st.integers(200, 900), st.booleans(), st.sampled_from([Mode.OUTLINE, Mode.HEATMAP]))
+def test_sparing_an_unchanged_surround_shows_the_same_picture(segmentation, width, clock, mode):
+    canvas, whole = drawn(segmentation, mode, (width, 400)), Canvas((width, 400), mode)
+    later = bgra(scene(disc((250, 120), 30)))
+    later[7, 3, :3] += np.uint8(200 * clock)  # One pixel of a clock beside the field.
+    (repainted,) = canvas.show_frame(later, segmentation.field, last=PICTURE)
+    whole.show_frame(later)
+    assert (repainted == whole.viewport.target) is clock
+    # The strip may lie a fraction of a pixel off, which shows only on a sharp edge.
+    assert cv2.absdiff(canvas.pixels, whole.pixels).max() <= (0 if clock else 60)

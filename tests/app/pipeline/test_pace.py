@@ -53,3 +53,11 @@ def test_a_source_too_slow_for_an_outline_does_not_make_it_blink():
     for frame in range(20):
         pace.observe(frame / 4, 0.005, OUTLINE_LIFE_S - 1 / 4)
         assert pace.verdict is (State.VIDEO_LATE if frame >= 2 else None)
+
+
+def test_a_slow_start_is_forgotten_at_the_second_mask():
+    pace = Pace()
+    pace.observe(0.15, 0.15, np.inf)
+    assert pace.verdict is State.TOO_SLOW
+    pace.observe(0.16, 0.01, 0.03)
+    assert pace.verdict is None

@@ -6,10 +6,11 @@ from scopeline import ScopelineError, Segmenter
 from scopeline.workflows import doctor
 from scopeline.workflows.doctor import Grade, examine
 from scopeline_models.runtime import engine
+from scopeline_models.runtime.engines.nvidia import Gpu, first_gpu
 from support.command import scopeline
 
 TWO_SCREENS = ["DP-1", "HDMI-1"]
-without_a_gpu = pytest.mark.skipif(engine.has_nvidia_driver(), reason="the GPU may really work")
+without_a_gpu = pytest.mark.skipif(first_gpu(), reason="the GPU may really work")
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_an_nvidia_card_without_a_driver_is_a_finding(check, tmp_path):
 @without_a_gpu
 def test_an_nvidia_card_without_its_libraries_is_a_finding(check, monkeypatch, tmp_path):
     for module in (doctor, engine):
-        monkeypatch.setattr(module, "has_nvidia_driver", lambda: True)
+        monkeypatch.setattr(module, "first_gpu", lambda: Gpu("A card", "13.0", "580"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     finding = check("Engine")
     assert "left unused (TensorRT: " in finding.text
