@@ -1,12 +1,16 @@
 """Scopeline beside other ways to outline a video: the median of three runs, taken in turns.
 
 pip install supervision
-xvfb-run -s "-screen 0 1920x1080x24" python scripts/peers CLIP [SECONDS]
+xvfb-run -s "-screen 0 1920x1080x24" python scripts/peers CLIP [SECONDS [ROBOFLOW_PYTHON]]
+
+Roboflow's `inference-core` needs an older OpenCV, so install it and `onnxruntime` in an environment
+of their own, and give that one's Python.
 """
 
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,12 +29,12 @@ def ours(clip: str, seconds: str, *options: str) -> dict:
     return {key: figures[key] for key in ("mask_fps", "overlay_delay_ms")[: 1 + figures["paced"]]}
 
 
-def peer(*arguments: str | Path) -> dict:
+def peer(*arguments: str | Path, python: str = sys.executable) -> dict:
     script = Path(__file__).with_name("one_peer.py")
-    return json.loads(subprocess.check_output([sys.executable, script, *arguments]))
+    return json.loads(subprocess.check_output([python, script, *arguments]).splitlines()[-1])
 
 
-def main(clip: str, seconds: str = "10") -> None:
+def main(clip: str, seconds: str = "10", roboflow_python: str = "") -> None:
     starter, unpaced = load_bundle("starter"), ("--unpaced", "--no-display")
     ways = {
         "Scopeline, INT8": (ours, *unpaced, "--engine", "cpu"),
@@ -43,6 +47,9 @@ def main(clip: str, seconds: str = "10") -> None:
         "Paced: supervision, INT8": (peer, starter.int8_path, "paced"),
         "Paced: supervision, float32": (peer, starter.graph_path, "paced"),
     }
+    if roboflow_python:
+        roboflow = partial(peer, python=roboflow_python)
+        ways["InferencePipeline, INT8"] = roboflow, starter.int8_path, "roboflow"
     turns = [
         {name: run(clip, seconds, *options) for name, (run, *options) in ways.items()}
         for _ in range(RUNS)

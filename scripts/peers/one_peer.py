@@ -1,11 +1,12 @@
 """Times one loop in this process, and prints its figures as JSON.
 
-python scripts/peers/one_peer.py CLIP SECONDS {ONNX_FILE | study | api} [paced]
+python scripts/peers/one_peer.py CLIP SECONDS {ONNX_FILE | study | api} [paced | roboflow]
 """
 
 import json
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from time import perf_counter, sleep
 
 import numpy as np
@@ -64,7 +65,7 @@ def through_our_api(clip: str) -> Iterator[np.ndarray]:
         yield from (frame.overlay() for frame in scopeline.segment(clip))
 
 
-def main(clip: str, seconds: float, peer: str, pace: bool) -> dict[str, float]:
+def main(clip: str, seconds: float, peer: str, how: str) -> dict[str, float]:
     if peer == "api":
         return unpaced(through_our_api(clip), seconds)
     import supervision_loop
@@ -75,15 +76,18 @@ def main(clip: str, seconds: float, peer: str, pace: bool) -> dict[str, float]:
 
         outline = study_loop.outliner()
     else:
-        from scopeline_models.runtime.bundle import load_bundle
-
-        threshold = load_bundle("starter").manifest.classes[0].threshold
+        manifest = json.loads(Path(peer).with_name("bundle.json").read_bytes())
+        threshold = manifest["classes"][0]["threshold"]
         outline = supervision_loop.outliner(peer, threshold, next(frames))
-    if pace:
+    if how == "roboflow":
+        import roboflow_pipeline
+
+        return roboflow_pipeline.timed(clip, outline, seconds)
+    if how == "paced":
         rate = supervision_loop.sv.VideoInfo.from_video_path(clip).fps
         return paced(frames, outline, rate, seconds)
     return unpaced(map(outline, frames), seconds)
 
 
 if __name__ == "__main__":
-    print(json.dumps(main(sys.argv[1], float(sys.argv[2]), sys.argv[3], "paced" in sys.argv[4:])))
+    print(json.dumps(main(sys.argv[1], float(sys.argv[2]), sys.argv[3], "".join(sys.argv[4:]))))

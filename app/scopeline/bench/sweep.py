@@ -1,12 +1,14 @@
 """Runs several settings several times, and gathers the report."""
 
 import multiprocessing
+import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 from scopeline.bench.budget import Limit
 from scopeline.bench.figures import Figures, median_of
@@ -103,11 +105,24 @@ def _with_its_clip(setting: Setting, clips: dict[Format, str], scratch: Path) ->
 
 def _run_apart(setting: Setting) -> Run:
     """In a fresh process, so that each run has its own warm-up and memory."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent) as process:
         try:
             return process.submit(run_once, setting).result()
         except BrokenProcessPool:
             raise ScopelineError("A run crashed; time its setting alone to see why.") from None
+        except (KeyboardInterrupt, SystemExit):
+            for child in multiprocessing.active_children():
+                child.terminate()
+            raise
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _entry(runs: list[Figures], budget: Sequence[Limit]) -> Figures:

@@ -15,10 +15,17 @@ from scopeline_models.runtime.segmenter import Segmenter
 LOOKS_A_SECOND = 5
 
 
-def scan(case: Case, segmenter: Segmenter, spans: list[Span]) -> Iterator[float]:
-    """Extends `spans` as it goes, and gives the time that it has reached."""
+def scan(
+    case: Case, segmenter: Segmenter, spans: list[Span], *, alone: bool = False
+) -> Iterator[float]:
+    """Extends `spans` as it goes, and gives the time that it has reached.
+
+    When it runs `alone`, decoding may take every core.
+    """
     next_look = 0.0
     with case.video() as video, closing(video.frames()) as frames:
+        if alone:
+            video.read_ahead(cores_kept=0)
         for decoded in frames:
             start, end = decoded.time, decoded.time + decoded.duration
             if start >= next_look:

@@ -66,6 +66,7 @@ def bench(
     from scopeline.bench.budget import Limit
     from scopeline.bench.summary import in_words, summarise
     from scopeline.bench.sweep import run_sweep
+    from scopeline.video.address import parse_source
 
     limits = [Limit.parse(text) for text in budget or ()]
     sweeps = (
@@ -103,7 +104,8 @@ def bench(
     for folder in filter(None, (out, json_file and json_file.parent)):
         folder.mkdir(parents=True, exist_ok=True)
     user_settings()
-    die_on_signals()
+    if source and parse_source(source).file is None:
+        die_on_signals()
 
     sweep = run_sweep(settings, runs, limits, LoggedProgress())  # A bar would disturb the timing.
     print("\n".join(summarise(sweep.report)))

@@ -11,7 +11,6 @@ from scopeline.video.address import Address, Kind
 from scopeline.video.completeness import is_cut_short
 from scopeline.video.dicom_input import is_dicom, wrapped_video
 from scopeline_models.errors import ScopelineError
-from scopeline_models.parallel import spare_cores
 
 LONGEST_SIDE = 8192
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 2.0
@@ -20,19 +19,19 @@ _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 
 
 def open_video(
-    address: Address, *, unfinished: bool, ahead: bool = False
+    address: Address, *, unfinished: bool, threads_ahead: int = 0
 ) -> tuple[InputContainer, av.VideoStream]:
     """A file that holds less than it promises is refused, unless it may be `unfinished`.
 
-    With `ahead`, the decoder may work on several frames at once.
+    With `threads_ahead`, a GPU or so many threads may decode several frames at once.
     """
-    if ahead and (gpu := hardware.decoder()):
+    if threads_ahead and (gpu := hardware.decoder()):
         with suppress(ScopelineError, RuntimeError):
             return _open(address, unfinished, gpu)
     container, stream = _open(address, unfinished, None)
-    # On fewer cores, the stages that follow already fill them.
-    if ahead and (threads := spare_cores(kept=2)) > 1:
-        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+    if threads_ahead > 1:
+        codec = stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", threads_ahead + 1
     return container, stream
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from scopeline.video.source import Source
 from scopeline.video.takes import PacketCopier, Tap, Uncompressed
 from scopeline_models.allocator import reuse_freed_memory
 from scopeline_models.errors import ScopelineError
+from scopeline_models.parallel import spare_cores
 
 _DEFAULT_RATE, _HIGHEST_RATE = Fraction(25), 500
 _MOST_BAD_READS = 50
@@ -31,7 +32,7 @@ _SPLICE_LEAP_S, _LIVE_LEAP_S = 10.0, 2.0
 class VideoReader(Source):
     def __init__(self, address: Address, *, unfinished: bool = False) -> None:
         self.address, self._unfinished = address, unfinished
-        self._reads_ahead = False
+        self._threads_ahead = 0
         reuse_freed_memory()
         self._open()
         stream = self._stream
@@ -50,12 +51,11 @@ class VideoReader(Source):
     def close(self) -> None:
         self._container.close()
 
-    def read_ahead(self) -> None:
-        # Reading ahead gives a frame some packets later, and these files are timed by packets.
-        if self.address.file and self._container.format.name not in _DECODE_ORDER_FORMATS:
-            self._reads_ahead = True
-            self.close()
-            self._open()
+    def read_ahead(self, *, cores_kept: int = 2) -> None:
+        # A frame then comes some packets later: too late to be timed by them, or if they break off.
+        timed_by_packets = self._container.format.name in _DECODE_ORDER_FORMATS
+        if self.address.file and not (timed_by_packets or self._unfinished):
+            self._reopen(threads_ahead=spare_cores(kept=cores_kept))
 
     @cached_property
     def duration(self) -> float:
@@ -92,11 +92,32 @@ class VideoReader(Source):
         if first is None:
             raise ScopelineError(f"{self.address.label} holds no picture that can be decoded.")
         yield first
-        yield from frames
+        yield from self._until_damage(frames, first, origin) if self._threads_ahead else frames
+
+    def _until_damage(
+        self, frames: Generator[Decoded], last: Decoded, origin: float
+    ) -> Generator[Decoded]:
+        """Reading ahead loses sound frames with a damaged one, so go on from there without it."""
+        with closing(frames), suppress(ScopelineError):
+            for decoded in frames:
+                if decoded.damaged:
+                    break
+                yield (last := decoded)
+            else:
+                if not self._damaged:
+                    return
+        self._reopen(threads_ahead=0)
+        with closing(self.frames(last.time - origin, origin=origin)) as again:
+            yield from (decoded for decoded in again if decoded.time > last.time + 1e-4)
+
+    def _reopen(self, *, threads_ahead: int) -> None:
+        self._threads_ahead = threads_ahead
+        self.close()
+        self._open()
 
     def _open(self) -> None:
         self._container, self._stream = open_video(
-            self.address, unfinished=self._unfinished, ahead=self._reads_ahead
+            self.address, unfinished=self._unfinished, threads_ahead=self._threads_ahead
         )
         self._untouched, self._damaged = True, False
 

@@ -36,8 +36,11 @@ class Source(ABC):
         that a recorder needs.
         """
 
-    def read_ahead(self) -> None:  # noqa: B027 - most sources have nothing to gain
-        """Before reading a whole file: trade each frame's delay for more frames a second."""
+    def read_ahead(self, *, cores_kept: int = 2) -> None:  # noqa: B027 - most gain nothing
+        """Before reading a whole file: trade each frame's delay for more frames a second.
+
+        `cores_kept` are left to the work on the frames.
+        """
 
     @abstractmethod
     def close(self) -> None: ...

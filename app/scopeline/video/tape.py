@@ -41,6 +41,7 @@ class Tape(Source):
     ) -> None:
         self._parts, self._fps, self._unfinished = list(parts), fps, unfinished
         self._open: tuple[Part, Source] | None = None
+        self._cores_kept: int | None = None
         while True:
             try:
                 last = self._source(self._parts[-1])
@@ -86,6 +87,10 @@ class Tape(Source):
                 if not self._may_be_empty(part):
                     raise
 
+    def read_ahead(self, *, cores_kept: int = 2) -> None:
+        self._cores_kept = cores_kept
+        self.close()
+
     def damaged_parts(self) -> list[Part]:
         damaged = []
         for part in self._parts:
@@ -109,6 +114,8 @@ class Tape(Source):
             self.close()
             address = file_address(part.path)
             self._open = part, open_source(address, fps=self._fps, unfinished=self._unfinished)
+            if self._cores_kept is not None:
+                self._open[1].read_ahead(cores_kept=self._cores_kept)
         return self._open[1]
 
 

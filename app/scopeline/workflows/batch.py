@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -13,7 +13,7 @@ from scopeline.overlay.mode import Mode
 from scopeline.workflows.crews import Crew, cluster_crew, local_crew
 from scopeline.workflows.inputs import Input, gather
 from scopeline.workflows.job import Done, Job
-from scopeline.workflows.ledger import Ledger, key_of
+from scopeline.workflows.ledger import Ledger, state_of
 from scopeline.workflows.outputs import KINDS, Destination, write_table
 from scopeline.workflows.segment import AnyPath, as_paths
 from scopeline_models.errors import ScopelineError
@@ -46,10 +46,10 @@ class Summary:
         self.not_looked_at += done.not_looked_at
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Work:
     item: Input
-    key: str
+    state: str
     frames: int | None
     rate: Fraction | None
 
@@ -91,8 +91,8 @@ def segment_to_folder(
     )
     manifests = [bundle.manifest.model_dump_json() for bundle in bundles]
     choices = kinds, threshold, str(engine), str(job.mode), sequence_fps, memory, keep_surround
-    ledger = Ledger(destination.folder, (manifests, choices))
-    targets = destination.check(found, may_replace=lambda target: force or ledger.owns(target))
+    ledger = Ledger(destination.folder, found, (manifests, choices))
+    claims = destination.check(found, may_replace=lambda claim: force or ledger.owns(claim))
     summary = Summary(caution=" ".join(dict.fromkeys(b.manifest.caution for b in bundles)).strip())
     works = [*_measured(found, summary)]
     shares = len(_shares(works))
@@ -100,10 +100,12 @@ def segment_to_folder(
         cluster_crew(job, cluster) if cluster else local_crew(job, shares, jobs) as crew,
         _working_in(destination.folder, job.lease),
     ):
-        with closing(ledger.open(targets)):
-            _run(works, crew, destination, ledger, summary, progress)
-            if summary.frames and "table" in kinds:
-                write_table(destination.table, (ledger.rows(work.key) for work in works))
+        with ledger.opened(claims):
+            try:
+                _run(works, crew, destination, ledger, summary, progress)
+            finally:
+                if summary.frames and "table" in kinds:
+                    write_table(destination.table, (ledger.rows(work.item) for work in works))
         if not (summary.failures and summary.frames):
             ledger.remove()
     return summary
@@ -116,7 +118,7 @@ def _measured(inputs: Iterable[Input], summary: Summary) -> Iterator[_Work]:
         except ScopelineError as error:
             summary.failures.append(str(error))
         else:
-            yield _Work(item, key_of(item), count, rate)
+            yield _Work(item, state_of(item), count, rate)
 
 
 def _shares(works: Sequence[_Work]) -> list[Sequence[_Work]]:
@@ -156,18 +158,20 @@ def _run(
 ) -> None:
     waiting = []
     for work in works:
-        if (done := ledger.finished(work.key)) and destination.holds(work.item, done.frames):
+        done = ledger.finished(work.item, work.state)
+        if done and destination.holds(work.item, done.frames):
             summary.count(done)
             summary.resumed += 1
         else:
             waiting.append(work)
-    ledger.forget(work.key for work in waiting)
+    ledger.forget(work.item for work in waiting)
     earlier, total = summary.frames, sum(work.frames or 0 for work in works)
     pending = {crew.submit([(w.item, w.rate) for w in share]): share for share in _shares(waiting)}
     ended: SimpleQueue[Future[list[Done]]] = SimpleQueue()
     for future in pending:
         future.add_done_callback(ended.put)
-    failures: dict[str, str] = {}
+    failures: dict[str, int] = {}
+    places = {work: place for place, work in enumerate(works)}
     while pending:
         with suppress(Empty):
             share = pending.pop(future := ended.get(timeout=_REPORT_EVERY_S))
@@ -175,14 +179,13 @@ def _run(
                 results = future.result()
             except crew.crash:
                 results = [Done(failure=f"{w.item.paths[0]} crashed its workers.") for w in share]
-            ledger.record(zip((work.key for work in share), results, strict=True))
+            ledger.record((w.item, w.state, d) for w, d in zip(share, results, strict=True))
             for work, done in zip(share, results, strict=True):
                 summary.count(done)
                 if done.failure in failures:
                     pending.clear()  # The same fault twice is the model's, and would recur.
                 elif done.failure:
-                    failures[done.failure] = work.key
+                    failures[done.failure] = places[work]
         frames = max(summary.frames, earlier + crew.frames_done())
         progress("Segmenting frames", frames, total if frames <= total else None)
-    places = {work.key: place for place, work in enumerate(works)}
-    summary.failures += sorted(failures, key=lambda failure: places[failures[failure]])
+    summary.failures += sorted(failures, key=failures.__getitem__)

@@ -72,6 +72,7 @@ def export_clip(
             raise ScopelineError(
                 f"The video ends at {length}; start the clip before that, and before its own end."
             )
+        video.read_ahead()
         recorded = None
         if identity and not segmenter:
             recorded = stack.enter_context(closing(RecordedOverlay(History(case))))

@@ -20,6 +20,8 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.overwriting import check_is_no_file
 
 KINDS = ("masks", "overlay", "table")
+Claim = tuple[Path, Path | None]
+"""What is to be written, and from which input; the table is from all of them."""
 _COLUMNS = "file,frame,time_s,class,state,area_px,field_share,peak_probability,threshold,held"
 _PNG_HEADER_BYTES = 33
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -37,8 +39,10 @@ class Destination:
     def path(self, kind: str, name: Path, suffix: str = "") -> Path:
         return self.folder / kind / f"{name}{suffix}"
 
-    def check(self, inputs: Sequence[Input], *, may_replace: Callable[[Path], bool]) -> list[Path]:
-        """Returns the targets. It refuses before any work, which leaves everything as it was."""
+    def check(
+        self, inputs: Sequence[Input], *, may_replace: Callable[[Claim], bool]
+    ) -> list[Claim]:
+        """Refuse before any work, so that a refusal leaves everything as it was."""
         if not self.kinds or not set(self.kinds) <= set(KINDS):
             raise ScopelineError(f"Choose what to write from {', '.join(KINDS)}.")
         check_is_no_file(self.folder)
@@ -55,12 +59,12 @@ class Destination:
                 )
             if target.exists() and target.resolve() in sources():
                 raise ScopelineError(f"{target} is one of the inputs; choose another --out.")
-        targets = [target for target, _ in claims] + [self.table] * ("table" in self.kinds)
-        for target in targets:
-            taken = any(target.iterdir()) if target.is_dir() else target.exists()
-            if taken and not may_replace(target):
-                raise ScopelineError(f"{target} exists; choose another --out, or pass --force.")
-        return targets
+        wanted: list[Claim] = [*claims, *[(self.table, None)] * ("table" in self.kinds)]
+        for claim in wanted:
+            taken = any(claim[0].iterdir()) if claim[0].is_dir() else claim[0].exists()
+            if taken and not may_replace(claim):
+                raise ScopelineError(f"{claim[0]} exists; choose another --out, or pass --force.")
+        return wanted
 
     def holds(self, item: Input, frames: int) -> bool:
         """Whether all that was written for it is still there."""

@@ -46,7 +46,7 @@ def write_report(
     if model:
         segmenter = Segmenter(model, threshold=threshold)
         identity = segmenter.identity
-        for reached in () if scanned else scan(case, segmenter, spans):
+        for reached in () if scanned else scan(case, segmenter, spans, alone=True):
             progress("Scanning seconds of video", int(reached), int(duration) + 1)
     elif history:
         spans = history.spans(duration)

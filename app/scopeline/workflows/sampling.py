@@ -83,6 +83,7 @@ def sampled(
 
 class _Reader:
     def __init__(self, video: Source) -> None:
+        video.read_ahead(cores_kept=0)
         self._video, self._frames = video, video.frames()
         self._current: Decoded | None = None
 

@@ -114,3 +114,12 @@ def test_a_cluster_gives_the_same_files(archive, model, expected, tmp_path, monk
     with pytest.raises(ScopelineError, match="No Dask scheduler"):
         segment_to_folder("good.mp4", "none", model=model, cluster=address)
     assert not Path("none").exists()
+
+
+def test_other_inputs_do_not_resume_over_the_results(unfinished, model, tmp_path):
+    copy, out = unfinished
+    before = contents(out)
+    for inputs in (copy / "2020/case 0.mp4", shutil.copytree(copy, tmp_path / "namesakes")):
+        with pytest.raises(ScopelineError, match="--force"):
+            segment_to_folder(inputs, out, model=model)
+    assert contents(out) == before

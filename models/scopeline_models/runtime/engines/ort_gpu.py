@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import io
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout, suppress
 from importlib.metadata import distributions
 from pathlib import Path
@@ -17,6 +18,9 @@ from scopeline_models.runtime.engines.names import CUDA, TENSORRT
 from scopeline_models.runtime.engines.nvidia import Gpu
 from scopeline_models.runtime.engines.ort import import_runtime, session_options
 from scopeline_models.runtime.engines.runner import Probabilities, UnusableError
+
+# ONNX Runtime keeps a CUDA graph for each thread, and fails a capture beside any other GPU work.
+_gpu_thread = ThreadPoolExecutor(1, "gpu")
 
 
 class BoundRunner:
@@ -37,6 +41,9 @@ class BoundRunner:
         self._binding.bind_ortvalue_output(graph.outputs[0].name, self._output)
 
     def run(self, frames: Picture) -> Probabilities:
+        return _gpu_thread.submit(self._run, frames).result()
+
+    def _run(self, frames: Picture) -> Probabilities:
         self._input.update_inplace(np.ascontiguousarray(frames))
         self._session.run_with_iobinding(self._binding, self._run_options)
         return np.array(self._output.numpy())
