@@ -93,7 +93,9 @@ class Destination:
 
 def write_png(path: Path, pixels: Picture, comment: str) -> None:
     """`comment` goes in the file's metadata, the only place where a label map can carry it."""
-    encoded = cv2.imencode(".png", pixels)[1].tobytes()
+    # Both are quicker and smaller than the default.
+    rows = cv2.IMWRITE_PNG_FILTER_NONE if pixels.ndim == 2 else cv2.IMWRITE_PNG_FILTER_UP
+    encoded = cv2.imencode(".png", pixels, (cv2.IMWRITE_PNG_FILTER, rows))[1].tobytes()
     chunk = b"iTXtComment" + bytes(5) + comment.encode()
     framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
     path.parent.mkdir(parents=True, exist_ok=True)
