@@ -25,7 +25,7 @@ starter: $(VENV)/.has-everything
 	$(BIN)/scopeline train $(foreach set,$(STARTER_SETS),"$(SCOPELINE_DATA)/lesions/$(set)") \
 		build/phantom --out build/starter --force --epochs 144 --batch 24 --start imagenet \
 		--caution "Starter model: trained on colon polyps, not trained on ureteroscopy."
-	cd build/starter && cp bundle.json model.onnx weights.safetensors split.json ../../$(STARTER)
+	cd build/starter && cp bundle.json model*.onnx weights.safetensors split.json ../../$(STARTER)
 
 # Without the right to install, the demo goes on: it may still run, and says so if it cannot.
 demo-system:

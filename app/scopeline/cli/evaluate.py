@@ -8,9 +8,10 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 from scopeline.cli import label_options as labelling
-from scopeline.cli.options import Force
+from scopeline.cli.options import Engine, Force
 from scopeline.cli.terminal import progress_display, say
 from scopeline_models.datasets.choices import Scope
+from scopeline_models.runtime.engines.names import EngineName
 
 
 def evaluate(
@@ -41,6 +42,7 @@ def evaluate(
     unlisted: labelling.UnlistedAre = None,
     skip_missing: labelling.SkipMissing = False,
     cases: labelling.Cases = None,
+    engine: Engine = EngineName.AUTO,
     force: Force = False,
 ) -> None:
     """Score models against labels, or two sets of labels against each other."""
@@ -78,6 +80,7 @@ def evaluate(
             merged=merged,
             other_labels=others,
             rates=rates,
+            engine=engine,
             progress=progress,
         )
         work.write_evaluation(evaluation, out)

@@ -27,6 +27,7 @@ from scopeline_models.evaluation.stretches import Moment, Rates, moments
 from scopeline_models.overwriting import check_is_no_file, check_overwrite
 from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress
+from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.segmentation import Segmentation
 
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
@@ -47,6 +48,7 @@ def evaluate(
     merged: bool = False,
     other_labels: LabelledSet | None = None,
     rates: Rates | None = None,
+    engine: EngineName = EngineName.AUTO,
     progress: Progress,
 ) -> Evaluation:
     """With no `scope`, the pictures that the first model has not learnt from, or else all.
@@ -55,7 +57,7 @@ def evaluate(
     """
     examples = labels.examples
     digests = list(in_parallel(file_digest, [e.image for e in examples] if models else []))
-    entrants = [Entrant(model, labels, digests) for model in models]
+    entrants = [Entrant(model, labels, digests, engine) for model in models]
     tallies: list[tuple[Entrant, list[Tally]]] = []
     results: list[ModelResult] = []
     chosen = "all labelled pictures"

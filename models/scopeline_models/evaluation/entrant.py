@@ -30,9 +30,11 @@ class Entrant:
     `digests` are those of the labelled files, by which a bundle knows its own pictures.
     """
 
-    def __init__(self, model: str, labels: LabelledSet, digests: Sequence[str]) -> None:
+    def __init__(
+        self, model: str, labels: LabelledSet, digests: Sequence[str], engine: str
+    ) -> None:
         examples = labels.examples
-        self.segmenters = list(map(Segmenter, bundles_of(model)))
+        self.segmenters = [Segmenter(bundle, engine=engine) for bundle in bundles_of(model)]
         folds = len(self.segmenters) > 1
         self.name = Path(model).resolve().name if folds else self.segmenters[0].identity.name
         self._splits = [SavedSplit.of_bundle(s.engine.bundles[0].folder) for s in self.segmenters]
