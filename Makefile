@@ -1,4 +1,5 @@
-PYTHON ?= python3
+WANTED_PYTHON := python$(shell cat .python-version)
+PYTHON ?= $(if $(shell command -v $(WANTED_PYTHON)),$(WANTED_PYTHON),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 QT_PACKAGES := $(shell cat app/scopeline/ui/debian-packages.txt)

@@ -4,10 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def usable_cores() -> int:
@@ -20,7 +16,7 @@ def spare_cores(*, kept: int) -> int:
     return min(max(usable_cores() - kept, 1), 8)
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Results in order. Unlike `Executor.map`, it holds only a few items at a time."""
     threads = spare_cores(kept=0)
     pending: deque[Future[R]] = deque()

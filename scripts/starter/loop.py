@@ -31,6 +31,7 @@ def batches(crops: Crops, *, size: int, steps: int, seed: int) -> Iterator[Batch
         num_workers=(os.cpu_count() or 1) - 1,
         worker_init_fn=lambda _: cv2.setNumThreads(0),
         pin_memory=DEVICE == "cuda",
+        multiprocessing_context="fork",
     )
     return iter(loader)
 

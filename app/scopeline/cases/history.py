@@ -6,7 +6,6 @@ from collections import deque
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,8 +23,6 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.held import OLDEST_OUTLINE_S
 from scopeline_models.runtime.motion import STILL, Move
 from scopeline_models.runtime.segmentation import Segmentation
-
-E = TypeVar("E", bound=events.Event)
 
 
 class History:
@@ -138,7 +135,7 @@ class RecordedOverlay:
         )
 
 
-def _at(logged: list[E], time_ms: float) -> E | None:
+def _at[E: events.Event](logged: list[E], time_ms: float) -> E | None:
     index = bisect_right(logged, time_ms, key=lambda event: event.time_ms)
     return logged[index - 1] if index else None
 

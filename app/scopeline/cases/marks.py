@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from enum import StrEnum
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field
 
@@ -10,7 +10,6 @@ from scopeline.cases.case import Case
 from scopeline.overlay.blanking import Blank
 from scopeline_models.stored import Record, Stored
 
-T = TypeVar("T")
 MARKS_FILE, PICTURES = "marks.json", "pictures"
 SITES = ("Renal pelvis", "Upper pole", "Middle pole", "Lower pole", "Calyx", "Ureter")
 LONGEST_SITE = 200
@@ -91,7 +90,7 @@ class Marks(Stored):
         return ", ".join(f"{n} {work}" for work, n in counts.items() if n) or "All rechecked"
 
 
-def _merged(
+def _merged[T](
     stored: Sequence[T], before: Sequence[T], after: Sequence[T], key: Callable[[T], Hashable]
 ) -> list[T]:
     removed = set(map(key, before)) - set(map(key, after))

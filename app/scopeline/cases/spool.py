@@ -5,15 +5,13 @@ import traceback
 from collections import deque
 from collections.abc import Callable
 from time import perf_counter
-from typing import Generic, TypeVar
 
 from scopeline.pipeline.priority import yield_to_video
 
-T = TypeVar("T")
 GIVE_UP_AFTER_S = 3.0
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """`handle` gets each item and `finish` runs last, both on the spool's thread."""
 
     def __init__(

@@ -2,12 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Slot(Generic[T]):
+class Slot[T]:
     """`put` never waits: a new item replaces one not yet taken, and the drop is counted.
 
     Any thread may call. `on_filled` runs on the putting thread when an empty slot is filled.

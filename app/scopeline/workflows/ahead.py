@@ -4,15 +4,12 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import TypeVar
 
-T = TypeVar("T")
-R = TypeVar("R")
 # With less, a stage stalls whenever the one before it has a slow frame.
 _DEPTH = 3
 
 
-def ahead(items: Generator[T]) -> Generator[T]:
+def ahead[T](items: Generator[T]) -> Generator[T]:
     """The same items, made on another thread while the caller uses earlier ones."""
     with closing(items):
         thread = ThreadPoolExecutor(1)
@@ -25,7 +22,7 @@ def ahead(items: Generator[T]) -> Generator[T]:
             thread.shutdown(cancel_futures=True)
 
 
-def each(step: Callable[[T], R], items: Generator[T]) -> Generator[R]:
+def each[T, R](step: Callable[[T], R], items: Generator[T]) -> Generator[R]:
     """Like `map`, and closing it closes `items`."""
     with closing(items):
         yield from map(step, items)

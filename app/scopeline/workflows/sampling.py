@@ -43,7 +43,7 @@ class Sampling:
     def quotas(self, available: Sequence[int]) -> list[int]:
         """Equal shares of the budget. What a short recording cannot use goes to the others."""
         quotas, left = list(available), sum(available) if self.budget is None else self.budget
-        for done, index in enumerate(np.argsort(available, kind="stable")):
+        for done, index in enumerate(np.argsort(available, kind="stable").tolist()):
             quotas[index] = min(available[index], left // (len(available) - done))
             left -= quotas[index]
         return quotas

@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
-from typing import TypeVar
 
 import cv2
 
@@ -23,7 +22,6 @@ from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.runtime.segmentation import Segmentation
 from scopeline_models.runtime.segmenter import Prepared, Segmenter
 
-T = TypeVar("T")
 AnyPath = str | os.PathLike[str]
 
 
@@ -68,7 +66,7 @@ def segmented_frames(item: Input, segmenter: Segmenter) -> Generator[SegmentedFr
     return each(lambda p: SegmentedFrame(**vars(p[0]), segmentation=p[1], model=model), pairs)
 
 
-def in_stages(
+def in_stages[T](
     frames: Generator[tuple[T, Picture, float]],
     segmenter: Segmenter,
     timed: Callable[[Stage, T, float], None] = lambda stage, frame, began: None,

@@ -46,7 +46,7 @@ class FieldTracker:
             self._field, self._in_view, self._challenger = None, False, None
         thumbnail = cv2.resize(picture, (24, 16), interpolation=cv2.INTER_NEAREST)[..., :3]
         previous, self._thumbnail = self._thumbnail, thumbnail
-        cut = previous is not None and cv2.absdiff(previous, thumbnail).mean() > _CUT_CHANGE
+        cut = previous is not None and float(cv2.absdiff(previous, thumbnail).mean()) > _CUT_CHANGE
         # A fade is too slow to be a cut, but it ends with the new surround turning black.
         black = cv2.countNonZero(cv2.inRange(thumbnail, (0,) * 3, (_BLACK_LEVEL,) * 3)) / (24 * 16)
         faded = black - self._black > _BLACKENED_SHARE and _fills_frame(self._field)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -10,7 +9,6 @@ import numpy as np
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import Field
 
-T = TypeVar("T")
 _SIDE, _WAVES = 64, 16
 _BANDS, _BAND_BITS = 16, 16
 # Of 256. Unrelated pictures differ in about half.
@@ -34,7 +32,7 @@ def alike(first: int, second: int) -> bool:
     return (first ^ second).bit_count() <= SAME_PICTURE_BITS
 
 
-class SignatureIndex(Generic[T]):
+class SignatureIndex[T]:
     """Looks up in constant time, since alike signatures nearly always agree on one whole band."""
 
     def __init__(self) -> None:

@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,6 @@ from scopeline_models.datasets.names import counted, some_of
 from scopeline_models.datasets.signatures import SignatureIndex
 from scopeline_models.errors import ScopelineError
 
-T = TypeVar("T")
 Split = dict[Part, list[int]]
 _SAME_VIDEO_COPIES = 3
 
@@ -134,7 +132,7 @@ def without_leaks(
     return split, remarks
 
 
-def evenly(items: Sequence[T], most: int) -> list[T]:
+def evenly[T](items: Sequence[T], most: int) -> list[T]:
     """Up to `most` of them, spread from the first to the last."""
     return [items[n] for n in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
 

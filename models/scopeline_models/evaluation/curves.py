@@ -27,7 +27,11 @@ class Curves:
     def roc(self) -> Curve:
         """False-positive rate against sensitivity."""
         totals = self._above[:, -1:]
-        return [(0, 0), *map(tuple, (self._above / totals).T.tolist())] if totals.all() else []
+        return (
+            [(0, 0), *((x, y) for x, y in (self._above / totals).T.tolist())]
+            if totals.all()
+            else []
+        )
 
     @property
     def reliability(self) -> Curve:

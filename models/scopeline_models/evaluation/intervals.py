@@ -54,4 +54,7 @@ def bootstrap(
         np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES)
     )
     results = [result for drawn in draws if (result := statistic(drawn @ sums)) is not None]
-    return tuple(np.percentile(results, [2.5, 97.5]).tolist()) if results else None
+    if not results:
+        return None
+    low, high = np.percentile(results, [2.5, 97.5]).tolist()
+    return low, high

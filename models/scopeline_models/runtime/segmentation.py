@@ -202,7 +202,7 @@ class Segmentation:
 
 def _contours(plane: Plane) -> contourpy.ContourGenerator:
     # `contour_generator` spends ten times as long on checking its input as on tracing it.
-    grid = np.indices(plane.shape, np.float64)
+    grid: Plane = np.indices(plane.shape, np.float64)
     return contourpy.SerialContourGenerator(
         grid[1],
         grid[0],
