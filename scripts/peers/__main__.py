@@ -37,19 +37,18 @@ def peer(*arguments: str | Path, python: str = sys.executable) -> dict:
 def main(clip: str, seconds: str = "10", roboflow_python: str = "") -> None:
     starter, unpaced = load_bundle("starter"), ("--unpaced", "--no-display")
     ways = {
-        "Scopeline, INT8": (ours, *unpaced, "--engine", "cpu"),
+        "Scopeline, INT8": (ours, *unpaced, "--engine", "cpu-int8"),
         "Scopeline, float32": (ours, *unpaced, "--engine", "cpu-float32"),
         "scopeline.segment, captioned": (peer, "api"),
         "supervision, INT8": (peer, starter.int8_path),
         "supervision, float32": (peer, starter.graph_path),
         "The study's way": (peer, "study"),
-        "Paced: Scopeline, INT8": (ours, "--engine", "cpu"),
-        "Paced: supervision, INT8": (peer, starter.int8_path, "paced"),
+        "Paced: Scopeline": (ours, "--engine", "cpu"),
         "Paced: supervision, float32": (peer, starter.graph_path, "paced"),
     }
     if roboflow_python:
         roboflow = partial(peer, python=roboflow_python)
-        ways["InferencePipeline, INT8"] = roboflow, starter.int8_path, "roboflow"
+        ways["InferencePipeline, float32"] = roboflow, starter.graph_path, "roboflow"
     turns = [
         {name: run(clip, seconds, *options) for name, (run, *options) in ways.items()}
         for _ in range(RUNS)

@@ -3,11 +3,9 @@
 import os
 import platform
 import re
-import subprocess
 import sys
 from dataclasses import asdict
 from importlib.metadata import distributions
-from pathlib import Path
 from time import perf_counter, sleep
 
 import numpy as np
@@ -16,6 +14,7 @@ from scopeline.bench.figures import Figures, spread
 from scopeline.video.hardware import FFMPEG_VERSION
 from scopeline_models.parallel import usable_cores
 from scopeline_models.runtime.engines.nvidia import first_gpu
+from scopeline_models.runtime.engines.processor import processor_name
 
 _LIBRARIES = r"scopeline|av|numpy|opencv.*|onnxruntime.*|pyqt6|torch|tensorrt.*|nvidia.cudnn.*"
 _NAPS, _NAP_S = 1000, 0.0005
@@ -31,7 +30,7 @@ def describe_machine() -> Figures:
     }
     return {
         "system": platform.platform(),
-        "processor": _processor(),
+        "processor": processor_name(),
         "cores": usable_cores(),
         "memory_gb": round(_memory_bytes() / 1e9, 1),
         "gpu": gpu and asdict(gpu),
@@ -45,20 +44,6 @@ def _overslept() -> float:
     began = perf_counter()
     sleep(_NAP_S)
     return perf_counter() - began - _NAP_S
-
-
-def _processor() -> str:
-    if sys.platform == "darwin":
-        return subprocess.check_output(
-            ["sysctl", "-n", "machdep.cpu.brand_string"], text=True
-        ).strip()
-    if sys.platform != "linux":
-        return platform.processor()
-    facts = Path("/proc/cpuinfo").read_text()
-    name = re.search(r"^model name\s*: (.*)", facts, re.MULTILINE)
-    # These decide how fast the network runs, and a virtual machine may hide its model.
-    features = [flag for flag in ("avx2", "avx512f", "avx512_vnni", "avx_vnni") if flag in facts]
-    return " ".join([name[1] if name else platform.machine(), *features])
 
 
 def _memory_bytes() -> int:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 # With less, a stage stalls whenever the one before it has a slow frame.
@@ -20,6 +20,16 @@ def ahead[T](items: Generator[T]) -> Generator[T]:
                 yield item
         finally:
             thread.shutdown(cancel_futures=True)
+
+
+def side_by_side[T, R](step: Callable[[T], R], items: Generator[T], threads: int) -> Generator[R]:
+    """Like `each`, with the step taken for several items at once."""
+    with closing(items):
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield from each(Future.result, ahead(each(lambda item: pool.submit(step, item), items)))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def each[T, R](step: Callable[[T], R], items: Generator[T]) -> Generator[R]:

@@ -12,11 +12,11 @@ from scopeline.overlay.blanking import Blanking
 from scopeline.overlay.export import ExportRenderer
 from scopeline.overlay.mode import Mode
 from scopeline.pipeline.trace import Stage
-from scopeline.workflows.ahead import ahead, each
+from scopeline.workflows.ahead import ahead, each, side_by_side
 from scopeline.workflows.inputs import Input, InputFrame, Pictures, gather
 from scopeline_calibration.arrays import Picture
 from scopeline_models.runtime.bundle import STARTER
-from scopeline_models.runtime.engines.names import EngineName
+from scopeline_models.runtime.engines.names import CPU, EngineName
 from scopeline_models.runtime.ensemble import Models
 from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.runtime.segmentation import Segmentation
@@ -71,7 +71,7 @@ def in_stages[T](
     segmenter: Segmenter,
     timed: Callable[[Stage, T, float], None] = lambda stage, frame, began: None,
 ) -> Generator[tuple[T, Segmentation]]:
-    """Reading, preparing and inference each have a thread; steadying is left to the caller's.
+    """Reading, preparing and inference have their own threads; steadying is left to the caller's.
 
     `timed` is called as each stage ends, with the moment at which it began.
     """
@@ -94,7 +94,9 @@ def in_stages[T](
         timed(Stage.POST_PROCESS, frame, began)
         return frame, segmentation
 
-    return each(steady, ahead(each(infer, ahead(each(prepare, ahead(frames))))))
+    # On a slow processor the network outweighs all the rest. A GPU engine takes one at a time.
+    at_once = 2 if segmenter.provider == CPU else 1
+    return each(steady, side_by_side(infer, each(prepare, ahead(frames)), at_once))
 
 
 def as_paths(inputs: AnyPath | Iterable[AnyPath]) -> list[Path]:

@@ -9,6 +9,7 @@ from scopeline_models.runtime.engines.apart import RunnerApart
 from scopeline_models.runtime.engines.names import CPU, PROVIDER_NAMES, EngineName
 from scopeline_models.runtime.engines.nvidia import first_gpu
 from scopeline_models.runtime.engines.ort import CpuRunner
+from scopeline_models.runtime.engines.processor import gains_from_int8, processor_name
 from scopeline_models.runtime.engines.runner import Probabilities, Runner, first_line
 from scopeline_models.runtime.engines.trial import first_working
 
@@ -86,11 +87,14 @@ class Engine:
             raise self._unusable(passed_over[self._name.provider])
 
     def _start_on_cpu(self, threads: int) -> None:
-        int8 = self._name is not EngineName.CPU_FLOAT32
+        chosen = {EngineName.CPU_INT8: True, EngineName.CPU_FLOAT32: False}
+        int8 = chosen.get(self._name, gains_from_int8(processor_name()))
         try:
             self._runner = CpuRunner(self._bundle, threads=threads, int8=int8)
         except Exception as error:
             raise self._bundle.damaged(f"its model does not load ({first_line(error)})") from None
+        if self._name is EngineName.CPU_INT8 and self.precision != "int8":
+            raise self._unusable("its bundle has no INT8 graph")
         # The first run is slow, and shows at once whether the model works at all.
         self.run(np.zeros((*self._bundle.manifest.input_size[::-1], 3), np.uint8))
 

@@ -88,6 +88,7 @@ class Segmenter:
         return prepared
 
     def infer(self, prepared: Prepared) -> Segmentation:
+        """On the CPU, several threads may call at once."""
         seen = prepared.seen
         if seen.field and prepared.frames:
             probabilities = self.engine.run(prepared.frames)

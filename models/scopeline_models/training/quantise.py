@@ -34,7 +34,8 @@ def add_int8(bundle: Bundle, validation: Crops) -> str:
     graphs = manifest.graphs | {INT8_GRAPH: manifest.graph.model_copy(update={"file": INT8_FILE})}
     checksums = manifest.checksums | {INT8_FILE: checksum(path)}
     both = manifest.model_copy(update={"graphs": graphs, "checksums": checksums})
-    loss = _scores(bundle, checked) - _scores(Bundle(bundle.folder, both), checked)
+    rounded = _scores(Bundle(bundle.folder, both), EngineName.CPU_INT8, checked)
+    loss = _scores(bundle, EngineName.CPU_FLOAT32, checked) - rounded
     dice_lost = _worst_mean(loss, checked.present)
     alarms_gained = _worst_mean(loss, checked.labelled & ~checked.present)
     change = (
@@ -45,12 +46,12 @@ def add_int8(bundle: Bundle, validation: Crops) -> str:
         path.unlink()
         return f"It has no INT8 graph, since one {change}."
     write_manifest(bundle.folder, both)
-    return f"On a CPU it runs in INT8, which {change}."
+    return f"On most CPUs it runs in INT8, which {change}."
 
 
-def _scores(bundle: Bundle, crops: Crops) -> np.ndarray:
+def _scores(bundle: Bundle, name: EngineName, crops: Crops) -> np.ndarray:
     """Dice by picture and class. Without a lesion it is 1 for no outline, and else 0."""
-    engine = Engine(bundle, EngineName.CPU, threads=spare_cores(kept=0))
+    engine = Engine(bundle, name, threads=spare_cores(kept=0))
     scores = np.zeros(crops.present.shape)
     for index in range(len(crops)):
         picture, planes = crops.read(index)

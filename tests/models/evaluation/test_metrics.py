@@ -57,7 +57,9 @@ def test_the_curves_over_several_pictures_are_scikit_learns():
     truth = rng.random(probability.shape) < probability**2
     for pair in zip(probability, truth, strict=True):
         curves.add(Ranked(*pair))
-    observed, promised = calibration_curve(truth.ravel(), probability.ravel(), n_bins=10)
+    observed, promised = calibration_curve(
+        truth.ravel(), probability.ravel(), strategy="uniform", n_bins=10
+    )
     np.testing.assert_allclose(curves.reliability, np.transpose([promised, observed]), atol=1e-6)
     area = reference.roc_auc_score(truth.ravel(), probability.ravel())
     assert reference.auc(*np.transpose(curves.roc)) == pytest.approx(area, abs=0.002)

@@ -62,6 +62,7 @@ def test_a_named_engine_that_is_being_built_gives_no_mask_from_the_cpu(model, pr
 
 def test_the_cpu_outlines_until_the_built_engine_takes_over(monkeypatch):
     monkeypatch.setattr(engine, "gpu_engines_for", lambda _: [EngineName.CPU_FLOAT32])
+    monkeypatch.setattr(engine, "gains_from_int8", lambda name: True)
     live = engine.Engine(load_bundle("starter"), EngineName.AUTO, threads=1, live=True)
     frame = trial.trial_frames((288, 288))[0][0]
     before = live.run(frame)
@@ -125,3 +126,19 @@ print("torch" in sys.modules)
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert printed.split() == ["1", "False"]
+
+
+@pytest.mark.parametrize(
+    ("processor", "precision"),
+    [
+        ("AMD EPYC, Family 23, avx2", "float32"),
+        ("AMD64 Family 23 Model 113 Stepping 0, AuthenticAMD", "float32"),
+        ("AMD EPYC, Family 26, avx2, avx512_vnni", "int8"),
+        ("Intel64 Family 6 Model 158 Stepping 10, GenuineIntel", "int8"),
+        ("Apple M2", "int8"),
+    ],
+)
+def test_int8_is_the_default_only_where_it_is_faster(monkeypatch, processor, precision):
+    monkeypatch.setattr(engine, "processor_name", lambda: processor)
+    precisions = [Segmenter(engine=name).engine.precision for name in ("cpu", "cpu-int8")]
+    assert precisions == [precision, "int8"]

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from scopeline import Segmenter
+from scopeline import ScopelineError, Segmenter
 from scopeline.phantom import Phantom
 from scopeline_models.datasets.labelled import read_set
 from scopeline_models.datasets.rules import Rules
@@ -39,6 +39,11 @@ def unrounded(starter):
     return load_bundle(starter)
 
 
+@pytest.fixture(autouse=True)
+def on_a_processor_that_gains(monkeypatch):
+    monkeypatch.setattr("scopeline_models.runtime.engine.gains_from_int8", lambda name: True)
+
+
 def precision(folder, engine="cpu"):
     return Segmenter(folder, engine=engine).engine.precision
 
@@ -66,6 +71,8 @@ def test_the_int8_graph_of_a_replaced_model_is_not_run(starter):
     onnx.save(model, path)
     edit_manifest(starter, lambda fields: fields["checksums"].update({path.name: checksum(path)}))
     assert precision(starter) == "float32"
+    with pytest.raises(ScopelineError, match="no INT8 graph"):
+        precision(starter, "cpu-int8")
 
 
 def test_the_starters_weights_cannot_overflow_a_processor_without_vnni():

@@ -16,6 +16,7 @@ class EngineName(StrEnum):
     CUDA = "cuda"
     TORCH = "torch"
     CPU = "cpu"
+    CPU_INT8 = "cpu-int8"
     CPU_FLOAT32 = "cpu-float32"
 
     @property

@@ -11,7 +11,7 @@ Probabilities = NDArray[np.float32]
 
 
 class Runner(Protocol):
-    """For one thread at a time. It raises whatever its library raises."""
+    """On a GPU, for one thread at a time. It raises whatever its library raises."""
 
     provider: str
     precision: str

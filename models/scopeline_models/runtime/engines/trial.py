@@ -59,7 +59,7 @@ def trial_frames(size: Size) -> list[Picture]:
 
 def _opened(bundle: Bundle, name: EngineName) -> Runner:
     if name.provider == CPU:
-        return CpuRunner(bundle, threads=1, int8=name is EngineName.CPU)
+        return CpuRunner(bundle, threads=1, int8=name is EngineName.CPU_INT8)
     if (gpu := first_gpu()) is None:
         raise UnusableError("no NVIDIA GPU and driver were found")
     if name is not EngineName.TORCH:
