@@ -44,7 +44,7 @@ def _plots(runs: list[Run]) -> dict[str, Markup]:
     return {
         "Delays, over all runs": _cumulative(delays),
         "Stages, over all runs": _cumulative(stages),
-        "The worst delay at each moment, run after run": _over_time(runs),
+        "The worst delay, over time": _over_time(runs),
     }
 
 

@@ -64,7 +64,7 @@ def bench(
     """Time the real window and pipeline. A file loops."""
     from scopeline.bench import files
     from scopeline.bench.budget import Limit
-    from scopeline.bench.summary import in_words, summarise
+    from scopeline.bench.summary import in_words, summarise, title
     from scopeline.bench.sweep import run_sweep
     from scopeline.video.address import parse_source
 
@@ -114,5 +114,10 @@ def bench(
     if out:
         files.write_all(sweep, out)
         print(one_line(f"Wrote {out / files.PAGE_FILE}"))
-    verdicts = (verdict for entry in sweep.report["settings"] for verdict in entry["budget"])
-    finish([*sweep.problems, *(f"Budget {in_words(v)}." for v in verdicts if not v["met"])])
+    missed = [
+        f"Budget {in_words(verdict)}, with {title(entry)}."
+        for entry in sweep.report["settings"]
+        for verdict in entry["budget"]
+        if not verdict["met"]
+    ]
+    finish([*sweep.problems, *missed])

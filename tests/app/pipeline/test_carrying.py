@@ -89,3 +89,10 @@ def test_an_outline_is_not_drawn_on_another_scene(live):
     view = live.show(0.04, panned(seed=1))
     assert (view.state, view.segmentation) == (State.VIEW_CHANGED, None)
     assert live.replayed(0.04)[0].state is State.VIEW_CHANGED
+
+
+def test_at_60_fps_a_carried_outline_is_never_over_one_frame_behind(live):
+    live.show(0.0, panned(), masked=True)
+    for number in range(1, 11):
+        labels = live.show(number / 60, panned(3 * number)).segmentation.labels
+        assert max(dice(labels, lesion_after(3 * n)) for n in (number - 1, number)) > 0.95
