@@ -18,12 +18,12 @@ from support.watching import view_when
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-_COMPUTING = ("tests/models/", "tests/test_getting_a_model.py")
+_COMPUTING = ("tests/models/importing/", "tests/models/training/", "tests/test_getting_a_model.py")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """In a parallel run, one process has the tests that compute and one those that mostly wait."""
+    """In a parallel run, one process trains and exports; the other's tests mostly wait."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group(str(item.nodeid.startswith(_COMPUTING))))
 

@@ -22,7 +22,7 @@ from scopeline_models.training.recipe import Recipe
 from scopeline_models.training.start import Start
 
 NETWORKS = {
-    "unet++": Architecture(Network.UNET_PLUS_PLUS, Encoder.RESNET18, scse=True),
+    "unet": Architecture(Network.UNET, Encoder.RESNET18, scse=True),
     "unext": Architecture(Network.UNEXT),
 }
 
