@@ -60,9 +60,9 @@ class RawFrames(Source):
 
 
 def write_resized(source: Source, size: Size | None, rate: Fraction | None, path: Path) -> None:
-    """As H.264 without B-frames, like a video processor's stream."""
+    """With x264 on any machine, and without B-frames, like a video processor's stream."""
     rate = rate or source.rate
-    with closing(source.frames()) as frames, VideoWriter(path, rate, x264={"bf": "0"}) as video:
+    with closing(source.frames()) as frames, VideoWriter(path, rate, x264={}) as video:
         for number, decoded in enumerate(islice(frames, _MOST_FRAMES)):
             video.write(_resized(decoded, size).to_ndarray(), float(number / rate))
 

@@ -15,7 +15,8 @@ from scopeline_calibration.arrays import Picture, Size
 
 _TIME_BASE = Fraction(1, 120_000)  # Divides evenly at 25, 29.97, 30, 50, 59.94 and 60 FPS.
 _LIMITED_RANGE = 1
-_X264_OPTIONS = {"preset": "superfast", "crf": "19"}
+# B-frames would take a third longer, to save a tenth of the size.
+_X264_OPTIONS = {"preset": "superfast", "crf": "19", "bf": "0"}
 
 
 class VideoWriter:
@@ -66,7 +67,7 @@ class VideoWriter:
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
-        codec.color_range = _LIMITED_RANGE
+        codec.color_range, codec.thread_type = _LIMITED_RANGE, "FRAME"
         return stream
 
     def _converted(self, picture: Picture) -> av.VideoFrame:
