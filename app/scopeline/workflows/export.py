@@ -21,8 +21,9 @@ from scopeline.video import dicom_limits
 from scopeline.video.cursor import Cursor
 from scopeline.video.source import Source
 from scopeline.video.writer import VideoWriter
-from scopeline.workflows.ahead import ahead
+from scopeline.workflows.ahead import ahead, each
 from scopeline.workflows.review import check_output, model_to_run
+from scopeline.workflows.segment import in_stages
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import Field
 from scopeline_calibration.view import Observer
@@ -76,7 +77,8 @@ def export_clip(
         recorded = None
         if identity and not segmenter:
             recorded = stack.enter_context(closing(RecordedOverlay(History(case))))
-        frames = _judged(ahead(_pictures(video, clip.start, end)), segmenter, recorded)
+        pictures = _pictures(video, clip.start, end)
+        frames = _outlined(pictures, segmenter) if segmenter else _judged(ahead(pictures), recorded)
         frames = stack.enter_context(closing(ahead(frames)))
         out.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".export-", dir=out.parent)))
@@ -123,16 +125,17 @@ def _pictures(video: Source, start: float, end: float) -> Generator[Timed]:
             yield time + float(1 / video.rate), np.zeros_like(picture)
 
 
-def _judged(
-    pictures: Generator[Timed], segmenter: Segmenter | None, recorded: RecordedOverlay | None
-) -> Generator[Judged]:
+def _outlined(pictures: Generator[Timed], segmenter: Segmenter) -> Generator[Judged]:
+    masks = in_stages(each(lambda timed: (timed, timed[1], timed[0]), pictures), segmenter)
+    with closing(masks):
+        for (time, picture), mask in masks:
+            yield time, picture, mask.field, mask, mask.summary
+
+
+def _judged(pictures: Generator[Timed], recorded: RecordedOverlay | None) -> Generator[Judged]:
     observer = Observer()
     with closing(pictures):
         for time, picture in pictures:
-            if segmenter:
-                mask = segmenter.frame(picture, time)
-                yield time, picture, mask.field, mask, mask.summary
-                continue
             # The field is found afresh, since a recording holds it only where a mask was shown.
             field = observer.update(picture, time).field
             if recorded and field:
