@@ -56,7 +56,7 @@ if __name__ == "__main__":
     paints = History(case).paints
     stretches = np.array_split(paints[paints[:, 0] > 1000 * WARM_UP_S], STRETCHES)
     for rows, held in zip(stretches, np.array_split(memory[WARM_UP_S:-3], STRETCHES), strict=True):
-        video_delay, overlay_delay = np.nanpercentile(rows[:, 2:], (50, 99), axis=0).T.round(1)
+        video_delay, overlay_delay = np.nanpercentile(rows[:, 2:4], (50, 99), axis=0).T.round(1)
         print(
             f"from {rows[0, 0] / 1000:.0f} s: {np.median(held):.0f} MB (at most {held.max():.0f}); "
             f"p50 and p99 of video {video_delay} and overlay {overlay_delay} ms"
