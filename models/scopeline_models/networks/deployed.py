@@ -15,9 +15,8 @@ _MOST_BRIGHTENING = 2.5
 
 def normalise(frames: Tensor, preprocess: Preprocess, *, levelled: bool = False) -> Tensor:
     """From uint8 RGB `(N, H, W, 3)` to a network's input."""
-    # Filled on the device, since a CUDA graph cannot hold a copy from the host.
     mean, deviation = (
-        torch.cat([torch.full((1, 1, 1), value, device=frames.device) for value in values])
+        torch.tensor(values, device=frames.device)[:, None, None]
         for values in (preprocess.mean, preprocess.deviation)
     )
     # The cast comes first because TensorRT takes uint8 only at a graph's edge.

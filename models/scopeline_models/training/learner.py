@@ -21,13 +21,14 @@ Batch = Sequence[Tensor]
 
 
 def loss_of(model: Deployed, batch: Batch, *, plain: bool) -> tuple[Tensor, Tensor]:
-    """With each lesion's Dice, NaN where none is. A class that is not labelled costs nothing."""
+    """With the Dice of each lesion that is present. A class that is not labelled costs nothing."""
     frames, planes, labelled = batch
     pixels, presence = model.logits(frames)
     truth, known = planes / 255, labelled.float()
     if pixels.shape[2:] != truth.shape[2:]:
-        # Still finer than the logits, at a quarter the work.
-        truth = functional.avg_pool2d(truth, 2)
+        truth = functional.avg_pool2d(
+            truth, 2
+        )  # Still finer than the logits, at a quarter the work.
     logits = resized(pixels.float(), truth.shape[2:])
     present = (truth.amax((2, 3)) > 0.5) * known
 
@@ -44,7 +45,7 @@ def loss_of(model: Deployed, batch: Batch, *, plain: bool) -> tuple[Tensor, Tens
     if presence is not None:
         doubt = entropy(presence.float().flatten(1), present, reduction="none")
         loss = loss + _PRESENCE_WEIGHT * mean(doubt, known)
-    return loss, overlap(logits.detach() > 0).where(present > 0, torch.nan)
+    return loss, overlap(logits.detach() > 0)[present > 0]
 
 
 class Learner(LightningModule):
@@ -106,5 +107,5 @@ class Learner(LightningModule):
     def _step(self, batch: Batch, part: str) -> Tensor:
         loss, dice = loss_of(self.model, batch, plain=self._recipe.plain)
         self._seen[f"{part}_loss"].append(loss.detach().expand(len(batch[0])))
-        self._seen[f"{part}_dice"].append(dice[~dice.isnan()])
+        self._seen[f"{part}_dice"].append(dice)
         return loss
