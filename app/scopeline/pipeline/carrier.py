@@ -22,10 +22,17 @@ class Carrier:
         if asked != self._asked:
             same_mask = self._asked and self._asked[0].stamp == result.stamp
             move = self._carry.move if same_mask and self._carry else None
-            if abs(frame.stamp.time - result.stamp.time) < _NOT_WORTH_MOVING_S:
+            if _is_recent(result, frame):
                 move, self._followed_to = Move(), result.stamp.time
             elif move is None or abs(frame.stamp.time - self._followed_to) >= _NOT_WORTH_MOVING_S:
                 move, self._followed_to = mask.move_to(frame.pixels, move), frame.stamp.time
             carry = move and Carry(mask.carried(move, later), move, later)
             self._asked, self._carry = asked, carry
         return self._carry
+
+
+def _is_recent(result: Result, frame: Frame) -> bool:
+    # A model that keeps up is then about to give the mask between the two.
+    keeps_up = result.compute_s < _NOT_WORTH_MOVING_S
+    frames = 2 if keeps_up and frame.stamp.number - result.stamp.number == 2 else 1
+    return abs(frame.stamp.time - result.stamp.time) < frames * _NOT_WORTH_MOVING_S

@@ -29,13 +29,13 @@ class Clockwork:
         )
         self._pipeline.connection.tend = lambda now: None
 
-    def show(self, time, picture, *, masked=False):
+    def show(self, time, picture, *, masked=False, compute_s=0.005):
         self._frames += 1
         frame = Frame(Stamp(0, self._frames, time, self._start + time), bgra(picture))
         self._pipeline._deliver(frame)
         if masked:
             mask = self._segmenter.frame(frame.pixels, time)
-            self._pipeline._inference.worker.results.put(Result(frame.stamp, mask, 0.005))
+            self._pipeline._inference.worker.results.put(Result(frame.stamp, mask, compute_s))
         return self.at(time + 0.005)
 
     def at(self, time):
@@ -91,8 +91,10 @@ def test_an_outline_is_not_drawn_on_another_scene(live):
     assert live.replayed(0.04)[0].state is State.VIEW_CHANGED
 
 
-def test_at_60_fps_a_carried_outline_is_never_over_one_frame_behind(live):
-    live.show(0.0, panned(), masked=True)
+@pytest.mark.parametrize(("compute_s", "first_moved"), [(0.04, 2), (0.01, 3)])
+def test_at_60_fps_an_outline_is_moved_on_every_second_frame(live, compute_s, first_moved):
+    live.show(0.0, panned(), masked=True, compute_s=compute_s)
     for number in range(1, 11):
         labels = live.show(number / 60, panned(3 * number)).segmentation.labels
-        assert max(dice(labels, lesion_after(3 * n)) for n in (number - 1, number)) > 0.95
+        placed_on = 0 if number < first_moved else number - (number - first_moved) % 2
+        assert dice(labels, lesion_after(3 * placed_on)) > 0.95
