@@ -1,7 +1,6 @@
 """NVIDIA's decoder and encoder, for work on files, where they open."""
 
 from fractions import Fraction
-from functools import cache
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -20,7 +19,7 @@ def decoder() -> HWAccel | None:
 
 def opens_encoder(size: tuple[int, int]) -> bool:
     """FFmpeg lists NVENC on any machine. Some GPUs lack it, and others allow only a few at once."""
-    if first_gpu() is None or not _has_nvenc():
+    if first_gpu() is None or "h264_nvenc" not in av.codecs_available:
         return False
     trial = av.CodecContext.create("h264_nvenc", "w")
     trial.width, trial.height, trial.pix_fmt = *size, "yuv420p"
@@ -30,8 +29,3 @@ def opens_encoder(size: tuple[int, int]) -> bool:
     except av.FFmpegError:
         return False
     return True
-
-
-@cache
-def _has_nvenc() -> bool:
-    return "h264_nvenc" in av.codecs_available

@@ -79,8 +79,8 @@ class Ensemble:
     def building(self) -> bool:
         return any(engine.building for engine in self._engines)
 
-    def ready(self, wait_s: float = 0.0) -> bool:
-        return all([engine.ready(wait_s) for engine in self._engines])  # noqa: C419  Ask each.
+    def ready(self) -> bool:
+        return all([engine.ready() for engine in self._engines])  # noqa: C419  Ask each.
 
     @property
     def passed_over(self) -> dict[str, str]:
