@@ -1,0 +1,73 @@
+"""The sector: the part of an ultrasound scanner's screen that shows echoes."""
+
+import cv2
+import numpy as np
+
+from scopeline_calibration.arrays import Picture, Plane, Points
+from scopeline_calibration.field import Field, FieldTracker
+from scopeline_calibration.field.shape import RIM_SAMPLES
+from scopeline_calibration.view.echoes import Echoes
+from scopeline_calibration.view.observer import Observation
+from scopeline_calibration.view.sight import Sight
+
+_WHOLE_SHARE = 0.96
+# In the pixels and grey levels of `Echoes`.
+_STEP_REACH, _STEP = 4, 20
+
+
+def find_sector(picture: Picture) -> Field | None:
+    """The convex hull of the echoes, which takes in urine and shadows. None for a blank or a menu.
+
+    Two panes side by side give one field round both.
+    """
+    echoes = Echoes(picture)
+    if (points := echoes.points()) is None:
+        return None
+    size = picture.shape[1], picture.shape[0]
+    hull = cv2.convexHull(points.astype(np.float32)).reshape(-1, 2)
+    if cv2.contourArea(hull) > _WHOLE_SHARE * echoes.grey.size:
+        return Field.whole(size)
+    scale = np.divide(size, echoes.grey.shape[::-1])
+    # Never sure: the deep end of a sector fades to the black of the screen.
+    return Field.around(hull * scale, size, sure=False, edges=_steps(hull, echoes.grey) * scale)
+
+
+def observe_sector(picture: Picture) -> Observation:
+    return _observation(find_sector(picture))
+
+
+class SectorObserver:
+    """Follows one video, as `Observer` does. A frozen picture is normal, so none is reported."""
+
+    def __init__(self) -> None:
+        self.glimpsed = Sight.NO_SCOPE_PICTURE
+        self._tracker = FieldTracker(find_sector)
+
+    def update(self, picture: Picture, time: float) -> Observation:
+        observation = _observation(self._tracker.update(picture, time))
+        self.glimpsed = observation.sight
+        return observation
+
+    def look_early(self, picture: Picture, time: float) -> None:
+        """With the frame last given to `update`, while there is nothing else to do."""
+        self._tracker.look_early(picture, time)
+
+
+def _observation(field: Field | None) -> Observation:
+    return Observation(field, Sight.CLEAR if field else Sight.NO_SCOPE_PICTURE)
+
+
+def _steps(hull: Points, grey: Plane) -> Points:
+    """Those of evenly spaced points round `hull` at which the echoes end abruptly."""
+    ring = np.vstack([hull, hull[:1]])
+    along = np.r_[0, np.linalg.norm(np.diff(ring, axis=0), axis=1).cumsum()]
+    at = np.linspace(0, along[-1], RIM_SAMPLES, endpoint=False)
+    rim = np.column_stack([np.interp(at, along, axis) for axis in ring.T])
+    outwards = rim - rim.mean(0)
+    outwards *= _STEP_REACH / np.linalg.norm(outwards, axis=1, keepdims=True)
+    last = np.subtract(grey.shape[::-1], 1)
+    inside, outside = (
+        grey[tuple(np.clip(rim + way * outwards, 0, last).astype(int).T[::-1])].astype(int)
+        for way in (-1, 1)
+    )
+    return rim[inside - outside > _STEP]
