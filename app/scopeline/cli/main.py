@@ -14,6 +14,7 @@ import typer
 
 from scopeline.cli import (
     bench,
+    bladder,
     calibrate,
     evaluate,
     importing,
@@ -43,6 +44,7 @@ app.add_typer(calibrate.app, name="calibrate")
 app.command("import", rich_help_panel=_MODELS)(importing.import_model)
 for step in (train.distil, labelling.frames, train.train, labelling.prelabel, evaluate.evaluate):
     app.command(rich_help_panel=_MODELS)(step)
+app.command(rich_help_panel="Other studies")(bladder.bladder)
 
 
 @app.callback(invoke_without_command=True)

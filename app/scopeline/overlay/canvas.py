@@ -1,9 +1,11 @@
 """A frame and its overlay, composed at the size at which they are shown."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from scopeline.overlay import lettering, marks
+from scopeline.overlay import calipers, lettering, marks
 from scopeline.overlay.mode import Mode
 from scopeline.overlay.viewport import Viewport
 from scopeline_calibration.arrays import Picture, Size
@@ -51,16 +53,22 @@ class Canvas:
         self._covered = []
         return [Box(0, 0, *self.size)] if rearranged else [first, *others]
 
-    def show_overlay(self, segmentation: Segmentation | None) -> list[Box]:
+    def show_overlay(
+        self, segmentation: Segmentation | None, lengths: Sequence[calipers.Caliper] = ()
+    ) -> list[Box]:
         """Replace the overlay on the frame last shown, and return what changed."""
         changed = [box for box, _ in self._covered]
-        for box, original in self._covered:
+        for box, original in reversed(self._covered):
             self.pixels[box.slices] = original
         self._covered = []
         for viewport, mode in self._panes:
             if segmentation and mode and (area := marks.extent(segmentation, viewport, mode)):
                 self._covered.append((area, self.pixels[area.slices].copy()))
                 marks.draw(self.pixels[area.slices], area, segmentation, viewport, mode)
+                changed.append(area)
+            if mode and (area := calipers.extent(lengths, viewport)):
+                self._covered.append((area, self.pixels[area.slices].copy()))
+                calipers.draw(self.pixels[area.slices], area, lengths, viewport)
                 changed.append(area)
         return changed
 

@@ -1,8 +1,8 @@
 """Line plots as SVG."""
 
 import csv
-from collections.abc import Mapping, Sequence
-from math import ceil, isfinite
+from collections.abc import Iterable, Mapping, Sequence
+from math import ceil, floor, isfinite, log10
 from pathlib import Path
 
 from markupsafe import Markup
@@ -20,26 +20,30 @@ def line_plot(
     across: str,
     up: str,
     *,
+    origin: tuple[float, float] = (0, 0),
     limits: tuple[float, float] = (1, 1),
     diagonal: bool = False,
     dots: bool = False,
+    scatter: Line = (),
 ) -> Markup:
-    """Both axes run from 0 to their limit."""
-    placed = {
-        name: [
-            (round(_SIDE * x / limits[0], 1), round(_SIDE * (1 - y / limits[1]), 1))
+    """Each axis runs from its `origin` to its limit. `scatter` are points on no line."""
+    (left, low), width, height = origin, limits[0] - origin[0], limits[1] - origin[1]
+
+    def placed(line: Line) -> Line:
+        return [
+            (round(_SIDE * (x - left) / width, 1), round(_SIDE * (1 - (y - low) / height), 1))
             for x, y in line
             if isfinite(y)
         ]
-        for name, line in lines.items()
-    }
+
     shares = [tick / _TICKS for tick in range(_TICKS + 1)]
     return Markup(
         templates()
         .get_template("plot.svg.jinja")
         .render(
-            lines=placed,
-            ticks=[(_SIDE * share, share * limits[0], share * limits[1]) for share in shares],
+            lines={name: placed(line) for name, line in lines.items()},
+            scatter=placed(scatter),
+            ticks=[(_SIDE * s, left + s * width, round(low + s * height, 9)) for s in shares],
             side=_SIDE,
             colours=_COLOURS,
             across=across,
@@ -48,6 +52,15 @@ def line_plot(
             dots=dots,
         )
     )
+
+
+def round_range(values: Iterable[float]) -> tuple[float, float]:
+    """The ends of an axis that holds `values` and has round ticks."""
+    low, *_, high = sorted([*values] * 2)
+    size = 10.0 ** floor(log10((high - low or 1) / _TICKS))
+    steps = (size * factor for factor in (1, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20))
+    step = next(step for step in steps if (floor(low / step) + _TICKS) * step >= high)
+    return floor(low / step) * step, (floor(low / step) + _TICKS) * step
 
 
 def write_training_curves(table: Path) -> None:

@@ -1,5 +1,6 @@
 """The part of the window that shows the scope."""
 
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import numpy as np
@@ -8,20 +9,25 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QRegion
 from PyQt6.QtWidgets import QWidget
 
+from scopeline.overlay.calipers import Caliper
 from scopeline.overlay.canvas import Canvas
 from scopeline.overlay.mode import Mode
 from scopeline.pipeline.messages import View
 from scopeline.pipeline.state import State
 from scopeline.ui import theme
 from scopeline_calibration.field import Box, Field
+from scopeline_models.runtime.segmentation import Segmentation
 
 
 class PictureView(QWidget):
+    """`calipers` are drawn with each outline, and so come and go with it."""
+
     def __init__(self, mode: Mode) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(160, 90)
         self.mode = mode
+        self.calipers: Callable[[Segmentation], Sequence[Caliper]] = lambda _: ()
         self._view = View(None, State.STARTING)
         self._canvas: Canvas | None = None
         self._field: Field | None = None
@@ -78,8 +84,11 @@ class PictureView(QWidget):
             self._field, new_frame = segmentation.field, True
         if self._canvas is None or (self._canvas.size, self._canvas.mode) != (size, self.mode):
             self._canvas, new_frame = Canvas(size, self.mode), True
+        if not new_frame and segmentation is last.segmentation:
+            return []
+        changed = []
         if new_frame:
             before = last.frame.pixels if last.frame else None
             changed = self._canvas.show_frame(view.frame.pixels, self._field, last=before)
-            return changed + self._canvas.show_overlay(segmentation)
-        return [] if segmentation is last.segmentation else self._canvas.show_overlay(segmentation)
+        calipers = self.calipers(segmentation) if segmentation else ()
+        return changed + self._canvas.show_overlay(segmentation, calipers)

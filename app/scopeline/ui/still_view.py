@@ -1,4 +1,4 @@
-"""A still with its outlines, on which someone marks a fibre's two edges."""
+"""A still, on which someone marks two points: a fibre's edges, or ticks of a depth ruler."""
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from PyQt6.QtWidgets import QWidget
 from scopeline.cases.outlines import Outlines
 from scopeline.ui import theme
 from scopeline_calibration.arrays import Picture
+from scopeline_calibration.field import Box
 from scopeline_models.runtime.profile import Point
 
 _MOST_ZOOM = 12.0
@@ -30,23 +31,28 @@ class StillView(QWidget):
 
     marked = pyqtSignal()
 
-    def __init__(self) -> None:
+    def __init__(self, *, marking: bool = True) -> None:
         super().__init__()
-        self.setMinimumSize(320, 240)
-        self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        if marking:
+            self.setMinimumSize(320, 240)
+            self.setCursor(Qt.CursorShape.CrossCursor)
+            self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setEnabled(marking)
         self.edges: list[Point] = []
         self.ends: tuple[Point, ...] = ()
-        self._still: tuple[QImage, Outlines] | None = None
+        self._still: tuple[QImage, Outlines | None] | None = None
         self._whole = self._shown = QRectF(0, 0, 1, 1)
         self._moving = 0
 
-    def show_still(self, picture: Picture, outlines: Outlines) -> None:
-        pixels = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA).tobytes()
-        image = QImage(pixels, *outlines.field.frame_size, QImage.Format.Format_RGB32).copy()
-        box = outlines.field.field().box
-        self._still = image, outlines
-        self._whole = self._shown = QRectF(*box[:2], *box.size)
+    def show_still(self, picture: Picture | None, outlines: Outlines | None = None) -> None:
+        """With `outlines`, their field fills the view."""
+        self._still = None
+        if picture is not None:
+            pixels = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA).tobytes()
+            size = picture.shape[1], picture.shape[0]
+            box = outlines.field.field().box if outlines else Box(0, 0, *size)
+            self._still = QImage(pixels, *size, QImage.Format.Format_RGB32).copy(), outlines
+            self._whole = self._shown = QRectF(*box[:2], *box.size)
         self.update()
 
     @property
@@ -90,7 +96,7 @@ class StillView(QWidget):
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
             painter.drawImage(placing.mapRect(QRectF(image.rect())), image)
-            for outlined in reversed(outlines.classes):
+            for outlined in reversed(outlines.classes if outlines else ()):
                 styles = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine
                 for curves, style in zip((outlined.curves, outlined.held), styles, strict=True):
                     painter.setPen(QPen(QColor(outlined.tissue.colour), 2, style))

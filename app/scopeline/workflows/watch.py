@@ -68,7 +68,7 @@ class LiveCase:
         case = Case.new(folder, label, segmenter.identity if segmenter else None).with_profile(
             profile
         )
-        source = source or (_opened(address) if connect else None)
+        source = source or (opened(address) if connect else None)
         self.recorder = Recorder(case) if record else None
         self.notebook = Notebook(case)
         self.pipeline = LivePipeline(
@@ -138,7 +138,7 @@ def open_file(address: Address) -> Source:
     return open_source(address)
 
 
-def _opened(address: Address) -> Source | None:
+def opened(address: Address) -> Source | None:
     # A pipe's sender may not have started yet, and cannot be mistyped like an address.
     waits = address.kind in (Kind.STANDARD_INPUT, Kind.NAMED_PIPE)
     return None if waits else open_file(address)

@@ -29,6 +29,14 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
+    @property
+    def area(self) -> int:
+        return max(self.right - self.left, 0) * max(self.bottom - self.top, 0)
+
+    def within(self, other: "Box") -> "Box":
+        """The part that they share, which may have no `area`."""
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
 
 @dataclass(frozen=True, eq=False)
 class Field:

@@ -3,16 +3,16 @@
 import cv2
 import numpy as np
 
-from scopeline_calibration.arrays import Picture, Plane, Points
+from scopeline_calibration.arrays import Picture, Plane
 from scopeline_calibration.view.patch import square
 
-_LONGER_SIDE = 320
+LONGER_SIDE = 320
 # In grey levels.
 _DARKEST_SCREEN = 48
 _ABOVE_SCREEN, _PANEL_ABOVE_SCREEN = 1, 8
 _STROKE = 60
 _CLEAR_ECHO = 16
-# In pixels at `_LONGER_SIDE`.
+# In pixels at `LONGER_SIDE`.
 _RUN = np.ones((1, 21), np.uint8)
 _THINNEST, _BAR_WIDTH, _NEAR = 5, 12, 12
 # Of the frame, then of the largest piece.
@@ -24,7 +24,7 @@ class Echoes:
     """One picture, sampled down. Masks are 0 or 1."""
 
     def __init__(self, picture: Picture) -> None:
-        scale = min(_LONGER_SIDE / max(picture.shape[:2]), 1)
+        scale = min(LONGER_SIDE / max(picture.shape[:2]), 1)
         size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
         # Sampling, unlike averaging, is quick, and keeps lettering thin and speckle rough.
         self.grey: Plane = cv2.cvtColor(cv2.resize(picture, size), cv2.COLOR_BGR2GRAY)
@@ -32,17 +32,14 @@ class Echoes:
         self._screen = _screen_level(self._clean)
         self._lit = (self._clean > self._screen + _ABOVE_SCREEN).view(np.uint8)
 
-    def points(self) -> Points | None:
-        """Points whose convex hull holds the echoes."""
+    def mask(self) -> Plane | None:
+        """None if there are no echoes."""
         panels = self._panels()
         found = self._sector(self._lit & ~panels & ~self._lettering(panels))
         if found is None and (found := self._drawn_fan()) is None:
             return None
         # Taking out strokes also took the bright skin line, and the opening rounded the corners.
-        found = cv2.dilate(found, square(5)) & (self._lit | found)
-        outlines, _ = cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        pixels = cv2.convexHull(np.vstack(outlines))
-        return np.reshape(pixels + np.array([(0, 0), (1, 0), (0, 1), (1, 1)]), (-1, 2))
+        return cv2.dilate(found, square(5)) & self._lit
 
     def _panels(self) -> Plane:
         """Lit, and constant along a level or plumb run, as speckle never is."""
@@ -59,7 +56,7 @@ class Echoes:
             cv2.dilate(panels, square(9)) > 0
         )
         ground = panels | (self.grey <= self._screen + _ABOVE_SCREEN)
-        return cv2.dilate(strokes & cv2.dilate(ground, square(7)), square(5))
+        return cv2.dilate(strokes.view(np.uint8) & cv2.dilate(ground, square(7)), square(5))
 
     def _sector(self, candidates: Plane) -> Plane | None:
         """The largest piece, and those that a shadow, urine or a pane's border parts from it."""

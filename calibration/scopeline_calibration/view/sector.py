@@ -6,11 +6,13 @@ import numpy as np
 from scopeline_calibration.arrays import Picture, Plane, Points
 from scopeline_calibration.field import Field, FieldTracker
 from scopeline_calibration.field.shape import RIM_SAMPLES
-from scopeline_calibration.view.echoes import Echoes
+from scopeline_calibration.view.echoes import LONGER_SIDE, Echoes
 from scopeline_calibration.view.observer import Observation
 from scopeline_calibration.view.sight import Sight
 
 _WHOLE_SHARE = 0.96
+# Of the sector's box.
+_MIDDLE, _NOTCH_SHARE = (0.35, 0.65), 0.4
 # In the pixels and grey levels of `Echoes`.
 _STEP_REACH, _STEP = 4, 20
 
@@ -21,15 +23,35 @@ def find_sector(picture: Picture) -> Field | None:
     Two panes side by side give one field round both.
     """
     echoes = Echoes(picture)
-    if (points := echoes.points()) is None:
+    if (mask := echoes.mask()) is None:
         return None
     size = picture.shape[1], picture.shape[0]
-    hull = cv2.convexHull(points.astype(np.float32)).reshape(-1, 2)
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    corners = cv2.convexHull(np.vstack(outlines)) + np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+    hull = cv2.convexHull(corners.reshape(-1, 2).astype(np.float32)).reshape(-1, 2)
     if cv2.contourArea(hull) > _WHOLE_SHARE * echoes.grey.size:
         return Field.whole(size)
     scale = np.divide(size, echoes.grey.shape[::-1])
     # Never sure: the deep end of a sector fades to the black of the screen.
     return Field.around(hull * scale, size, sure=False, edges=_steps(hull, echoes.grey) * scale)
+
+
+def find_divide(picture: Picture) -> int | None:
+    """The column between two panes side by side, if the picture plainly has two.
+
+    No shadow reaches up to the skin, so a deep notch from the top can only lie between two sectors.
+    """
+    if (mask := Echoes(picture).mask()) is None:
+        return None
+    left, top, width, height = cv2.boundingRect(mask)
+    mask = mask[top : top + height, left : left + width]
+    skin = np.where(mask.any(0), mask.argmax(0), height)
+    first, last = (round(share * width) for share in _MIDDLE)
+    deepest = skin[first:last].max()
+    if deepest - max(skin[:first].min(), skin[last:].min()) < _NOTCH_SHARE * height:
+        return None
+    column = left + first + np.median(np.flatnonzero(skin[first:last] == deepest)) + 0.5
+    return round(column * max(max(picture.shape[:2]) / LONGER_SIDE, 1))
 
 
 def observe_sector(picture: Picture) -> Observation:

@@ -1,12 +1,11 @@
 """`cases.csv`: what a user knows about each case that its labels do not say."""
 
-import csv
-import io
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from scopeline_models.datasets.names import folded, label_key
+from scopeline_models.datasets.tables import read_table
 from scopeline_models.errors import ScopelineError
 
 CASE_TABLE = "cases.csv"
@@ -55,27 +54,17 @@ def case_key(case: str) -> str:
 
 
 def read_case_table(path: Path) -> CaseTable:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        tables = (list(csv.reader(io.StringIO(text), delimiter=mark)) for mark in ",;\t|")
-        found = [(table, at) for table in tables if (at := _heading_line(table)) is not None]
-    except (UnicodeError, csv.Error):
-        raise ScopelineError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'.") from None
-    if not found:
-        raise ScopelineError(f"{path} has no column headed 'case' beside another; add one.")
-    table, first = min(found, key=lambda pair: pair[1])
-    headings = _headings(table[first])
-    if len({*filter(None, headings)}) < len([*filter(None, headings)]):
-        raise ScopelineError(f"{path} has two columns under one heading; rename one.")
-    case_heading = next(heading for heading in _CASE_HEADINGS if heading in headings)
+    table = read_table(
+        path,
+        _headings,
+        lambda keys: any(heading in keys for heading in _CASE_HEADINGS),
+        lacking="no column headed 'case' beside another",
+    )
+    case_heading = next(heading for heading in _CASE_HEADINGS if heading in table.headings)
     rows: dict[str, dict[str, str]] = {}
-    for number, line in enumerate(table[first + 1 :], start=first + 2):
-        if any(cell.strip() for cell in line[len(headings) :]):
-            raise ScopelineError(f"Row {number} of {path} has more cells than headings; mend it.")
-        cells = {h: cell.strip() for h, cell in zip(headings, line, strict=False) if cell.strip()}
+    for number, cells in table.rows.items():
         case = cells.pop(case_heading, "")
-        cells.pop("", None)
-        if case and line != table[first] and rows.setdefault(case_key(case), cells) != cells:
+        if case and rows.setdefault(case_key(case), cells) != cells:
             raise ScopelineError(f"Row {number} of {path} repeats the case {case}; keep one row.")
     return CaseTable(path, rows)
 
@@ -88,11 +77,3 @@ def _headings(line: list[str]) -> list[str]:
         short = _HEADINGS.get(short, short)
         headings.append(key if short in keys or short in headings else short)
     return headings
-
-
-def _heading_line(table: list[list[str]]) -> int | None:
-    for number, line in enumerate(table):
-        keys = [*filter(None, _headings(line))]
-        if len(keys) > 1 and any(heading in keys for heading in _CASE_HEADINGS):
-            return number
-    return None

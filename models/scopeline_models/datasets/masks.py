@@ -11,9 +11,10 @@ from scopeline_models.errors import ScopelineError
 # More grey levels than this in a bright mask come from anti-aliasing or JPEG, not from classes.
 _MOST_EXACT_LEVELS = 8
 _JPEG_NOISE = 32
+_NUMBER_THEM = "number the classes 1, 2, … in the masks and give --class once for each"
 
 
-def read_labels(path: Path, classes: int | None) -> Plane:
+def read_labels(path: Path, classes: int | None, *, remedy: str = _NUMBER_THEM) -> Plane:
     """0 for background, 1 for the first class, and so on.
 
     With one class, any single colour on black is that class. With more, pixel values or palette
@@ -43,8 +44,7 @@ def read_labels(path: Path, classes: int | None) -> Plane:
     shown = ", ".join(map(str, levels[:5])) + (", …" if len(levels) > 5 else "")
     raise ScopelineError(
         f"The mask {path} holds the values {shown}, but {classes} "
-        f"{'class is' if classes == 1 else 'classes are'} named; number the classes 1, 2, … "
-        "in the masks and give --class once for each."
+        f"{'class is' if classes == 1 else 'classes are'} named; {remedy}."
     )
 
 

@@ -1,0 +1,1 @@
+"""The measurement studies: from a mask to a figure."""

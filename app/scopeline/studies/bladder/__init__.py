@@ -1,0 +1,1 @@
+"""Bladder volume from a transverse and a longitudinal ultrasound picture."""

@@ -1,0 +1,1 @@
+"""Bladder volume from files, a table of scans or a live source."""
