@@ -66,6 +66,33 @@ def write_bundle(
     return folder
 
 
+def write_naming_bundle(folder, *, outlines=True, names=("Main carina", "Trachea")):
+    """Its frame labels say whether there is any green, and any blue. It may outline the green."""
+    model = onnx.load(write_bundle(folder, bias=-3) / "model.onnx")
+    graph, node = model.graph, helper.make_node
+    graph.node[-1].output[0] = "both"
+    constants = {"green": [0], "sides": [2, 3]}
+    graph.initializer.extend(numpy_helper.from_array(np.array(v), n) for n, v in constants.items())
+    graph.node.append(node("Gather", ["both", "green"], ["probabilities"], axis=1))
+    graph.node.append(node("ReduceMax", ["both", "sides"], ["frame_labels"], keepdims=0))
+    graphs = segment_graph("model.onnx", (SIDE, SIDE), int(outlines), labels=2)
+    del graph.output[:]
+    for output in graphs["segment"].outputs:
+        graph.output.append(
+            helper.make_tensor_value_info(output.name, TensorProto.FLOAT, output.shape)
+        )
+    onnx.save(model, folder / "model.onnx")
+    changes = {
+        "format_version": 2,
+        "graphs": {"segment": graphs["segment"].model_dump()},
+        "classes": [{"name": "landmark", "colour": TUMOUR_COLOUR, "threshold": 0.5}] * outlines,
+        "frame_labels": [{"name": name, "threshold": 0.5} for name in names],
+        "checksums": {"model.onnx": checksum(folder / "model.onnx")},
+    }
+    edit_manifest(folder, lambda fields: fields.update(changes))
+    return folder
+
+
 def _add_fault(graph, fault):
     node, value = helper.make_node, helper.make_tensor_value_info
     endless = helper.make_graph(

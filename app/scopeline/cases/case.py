@@ -40,7 +40,7 @@ class Tally(Record):
 
 
 class CaseManifest(Stored):
-    format_version: int = Field(default=2, ge=1)
+    format_version: int = Field(default=3, ge=1)
     release: str = Field(default_factory=lambda: version("scopeline"))
     started: datetime | None = None
     source: str = ""

@@ -26,6 +26,7 @@ class StateEvent(Record):
     state: Annotated[str, Constraint(pattern=f"^({'|'.join(state.key for state in State)})$")]
     found: tuple[str, ...] = ()
     detail: str = ""
+    captions: tuple[str, ...] | None = None
 
     @classmethod
     def of(cls, view: View, time_ms: int, clock_s: float) -> Self:
@@ -35,6 +36,7 @@ class StateEvent(Record):
             state=view.state.key,
             found=view.found,
             detail=view.detail,
+            captions=view.captions,
         )
 
 

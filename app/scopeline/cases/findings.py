@@ -18,6 +18,7 @@ class Span:
     end: float
     state: State
     found: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
 
 
 def findings(spans: Iterable[Span]) -> list[Span]:
@@ -30,6 +31,15 @@ def findings(spans: Iterable[Span]) -> list[Span]:
         else:
             merged.append(span)
     return merged
+
+
+def sightings(spans: Iterable[Span], names: Sequence[str]) -> dict[str, Lane]:
+    """When each frame label was a caption. One that comes back at once is the same sighting."""
+    seen: dict[str, Lane] = {name: [] for name in names}
+    for span in spans:
+        for name in filter(seen.__contains__, span.captions):
+            _extend(seen[name], span, _SAME_FINDING_S)
+    return seen
 
 
 def next_finding(spans: Sequence[Span], time: float, direction: int) -> float | None:
@@ -53,9 +63,13 @@ def lanes(
     for span in spans:
         found = (outlined[name] for name in span.found if name in outlined)
         for lane in (looking if span.state.looking else not_looking, *found):
-            joins = lane and span.start - lane[-1][1] <= resolution
-            lane.append((lane.pop()[0] if joins else span.start, span.end))
+            _extend(lane, span, resolution)
     return outlined, looking, not_looking
+
+
+def _extend(lane: Lane, span: Span, longest_gap: float) -> None:
+    joins = lane and span.start - lane[-1][1] <= longest_gap
+    lane.append((lane.pop()[0] if joins else span.start, span.end))
 
 
 def parse_clock(text: str) -> float:

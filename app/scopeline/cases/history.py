@@ -71,7 +71,7 @@ class History:
         known = duration if duration - self.end < OLDEST_OUTLINE_S else self.end
         starts = [min(event.time_ms / 1000, known) for event in self.states]
         return [
-            Span(start, end, State[event.state.upper()], event.found)
+            Span(start, end, State[event.state.upper()], event.found, event.captions or ())
             for event, (start, end) in zip(self.states, pairwise([*starts, known]), strict=True)
             if end > start
         ]
@@ -100,7 +100,7 @@ class RecordedOverlay:
         state, mask_ms = State[noted.state.upper()], history.paints[row, 1]
         fresh = time_ms - mask_ms <= 1000 * OLDEST_OUTLINE_S
         mask = self._mask(int(mask_ms), time_ms, size) if fresh else None
-        if mask is None and state.looking and state is not State.VIEW_CHANGED:
+        if mask is None and state in (State.FOUND, State.NOTHING_FOUND):
             return Shown(State.NOT_RECORDED)
         if mask:
             later_ms, a, b, x, y, unsure = history.paints[row, 4:].tolist()
@@ -108,7 +108,7 @@ class RecordedOverlay:
             mask = mask.carried(Move((a, b, x, y), bool(unsure)), later)
             state = State.of(mask) if state is State.FOUND else state
             _ = mask.outlines  # Traced here, to spare the thread that paints.
-        return Shown(state, mask, noted.detail)
+        return Shown(state, mask, noted.detail, noted.captions)
 
     def _mask(self, mask_ms: int, time_ms: int, size: Size) -> Segmentation | None:
         field, style = _at(self._history.fields, mask_ms), _at(self._history.classes, time_ms)

@@ -148,7 +148,8 @@ class Notebook:
         overlay, blanking = view.segmentation, Blanking(boxes=self.marks.blanks)
         field = overlay.field if overlay else observe_still(pixels).field
         renderer = ExportRenderer(Mode.OUTLINE, model, blanking)
-        captioned = renderer.compose(pixels, field, overlay, view.state.caption(view.found))
+        finding = view.state.caption(view.found)
+        captioned = renderer.compose(pixels, field, overlay, finding, view.captions)
         pictures = captioned, blanking.applied(pixels, field)
         for path, picture in zip(picture_paths(self.case, mark), pictures, strict=True):
             bgr = cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR)

@@ -60,7 +60,7 @@ class Recorder:
         self._first_arrival = self._first_arrival or self._stamp.arrival
         # "No signal" begins just after the last frame, so that the frame keeps its own state.
         time_ms = milliseconds(self._stamp.time) + (view.frame is None)
-        if self._is_new("state", (view.state, view.found, view.detail)):
+        if self._is_new("state", (view.state, view.found, view.detail, view.captions)):
             self._note(events.StateEvent.of(view, time_ms, now - self._first_arrival))
         mask_ms = self._keep_mask(view.result, time_ms) if view.result else "nan"
         if view.frame and self._is_new("paint", (time_ms, mask_ms, view.carry)):
@@ -108,7 +108,7 @@ class Recorder:
 
     def _keep_mask(self, result: Result, time_ms: int) -> str:
         mask = result.segmentation
-        if not mask.looked or mask.field is None:
+        if not (mask.looked and mask.classes) or mask.field is None:
             return "nan"
         if self._is_new("classes", (mask.classes, mask.hidden)):
             hidden = tuple(sorted(mask.hidden))

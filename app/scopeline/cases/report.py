@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from importlib.metadata import version
+from operator import itemgetter
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from scopeline.cases.case import Case
-from scopeline.cases.findings import Span, clock, findings, lanes
+from scopeline.cases.findings import Span, clock, findings, lanes, sightings
 from scopeline.cases.history import History
 from scopeline.cases.marks import Marks, Snapshot
 from scopeline.cases.notebook import picture_paths
@@ -47,6 +48,7 @@ def report_page(
     length = max(duration, *(mark.time_s for mark in marks.bookmarks), 0.001)
     names = [tissue.name for tissue in model.classes] if model else []
     outlined, looking, not_looking = lanes(spans, names, length / _PLOT_WIDTH / 2)
+    seen = sightings(spans, [label.name for label in model.frame_labels] if model else [])
     found = findings(spans)
     longest = sorted(found, key=lambda span: span.start - span.end)[:_LISTED_FINDINGS]
     step = next(step for step in (*_TICK_STEPS_S, length) if length / step <= 10)
@@ -67,6 +69,8 @@ def report_page(
         not_looking=not_looking,
         ticks=np.arange(0, length, step).tolist(),
         findings=sorted(longest, key=lambda span: span.start),
+        sightings=sorted(((name, lane) for name, lane in seen.items() if lane), key=itemgetter(1)),
+        never_named=[name for name, lane in seen.items() if not lane],
         finding_count=len(found),
         state_times=_state_times(spans),
         history=history,

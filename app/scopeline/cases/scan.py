@@ -31,9 +31,10 @@ def scan(
             if start >= next_look:
                 next_look = start + 1 / LOOKS_A_SECOND - 1e-3
                 mask = segmenter.frame(decoded.picture(), start)
-                seen = State.of(mask), mask.found
-            if spans and (spans[-1].state, spans[-1].found) == seen and start - spans[-1].end < 0.5:
-                spans[-1] = replace(spans[-1], end=end)
+                seen = State.of(mask), mask.found, mask.captions
+            last = spans[-1] if spans else None
+            if last and (last.state, last.found, last.captions) == seen and start - last.end < 0.5:
+                spans[-1] = replace(last, end=end)
             else:
                 spans.append(Span(start, end, *seen))
             yield end

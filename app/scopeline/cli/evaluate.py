@@ -42,6 +42,7 @@ def evaluate(
     unlisted: labelling.UnlistedAre = None,
     skip_missing: labelling.SkipMissing = False,
     cases: labelling.Cases = None,
+    airway: labelling.Airway = None,
     profile: ProfileFile = None,
     engine: Engine = EngineName.AUTO,
     force: Force = False,
@@ -50,6 +51,7 @@ def evaluate(
     from scopeline.reports.evaluation import summary_lines
     from scopeline.video.stills import SEQUENCE_FPS
     from scopeline.workflows import evaluate as work
+    from scopeline_models.datasets.airway import findings_of
     from scopeline_models.datasets.labelled import read_set
     from scopeline_models.datasets.profiled import with_profile
     from scopeline_models.evaluation.entrant import bundles_of
@@ -63,11 +65,12 @@ def evaluate(
     rates = Rates(named.pop("", SEQUENCE_FPS), named) if sequence else None
     work.check_destination(out, force=force)
     models = models or ([] if against else [STARTER])
-    rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases)
+    rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases, airway)
     rules = replace(rules, merged=merged)
     if models:
-        known = [load_bundle(bundles_of(model)[0]).manifest.classes for model in models]
-        rules = replace(rules, mask_classes=tuple(tissue.name for tissue in max(known, key=len)))
+        manifests = [load_bundle(bundles_of(model)[0]).manifest for model in models]
+        known = max(([one.name for one in m.frame_labels or m.classes] for m in manifests), key=len)
+        rules = replace(rules, mask_classes=tuple(known), airway=airway or findings_of(known))
     labels = read_set(data, rules, skipping=[*(against or ()), out / work.RESULTS_FILE]).required(
         data
     )

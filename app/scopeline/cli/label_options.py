@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from scopeline_models.datasets.case_table import CaseTable, read_case_table
-from scopeline_models.datasets.choices import Unlisted
+from scopeline_models.datasets.choices import AirwayFindings, Unlisted
 from scopeline_models.datasets.rules import Rules
 
 _PANEL = "Labels"
@@ -54,6 +54,15 @@ Cases = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+Airway = Annotated[
+    AirwayFindings | None,
+    Option(
+        "--findings",
+        case_sensitive=False,
+        help="Which task of a set in BM-BronchoLC's layout.",
+        rich_help_panel=_PANEL,
+    ),
+]
 
 
 def label_rules(
@@ -63,6 +72,7 @@ def label_rules(
     unlisted: Unlisted | None = None,
     skip_missing: bool = False,
     cases: Path | None = None,
+    airway: AirwayFindings | None = None,
 ) -> Rules:
     pairs = [
         (old.strip(), new.strip()) for old, _, new in (r.rpartition("=") for r in renamed or ())
@@ -73,6 +83,7 @@ def label_rules(
         classes=tuple(name.strip() for name in classes or ()),
         renamed=tuple(pairs),
         ignored=tuple(ignored or ()),
+        airway=airway,
         unlisted=unlisted,
         skip_missing=skip_missing,
         table=read_case_table(cases) if cases else CaseTable(),

@@ -34,6 +34,7 @@ def size(
     from scopeline_calibration.arrays import Picture
     from scopeline_calibration.size import parse_width
     from scopeline_models.datasets.images import read_image
+    from scopeline_models.runtime.ensemble import check_outlines
     from scopeline_models.runtime.manifest import RESEARCH_ONLY
     from scopeline_models.runtime.segmenter import Segmenter
 
@@ -44,6 +45,7 @@ def size(
         raise BadParameter(str(error), param_hint="--width") from None
     check_new_file(json, "--json", force=force, keeping=[profile, picture])
     segmenter = Segmenter(named_models(model) or "starter", threshold=threshold, profile=profile)
+    check_outlines(segmenter.engine.bundles)
     mask, caution = segmenter.still(pixels := read_image(picture)), segmenter.identity.caution
     if points and width_mm:
         measurement = measure(mask, points, width_mm=width_mm, profile=segmenter.profile)

@@ -14,7 +14,15 @@ from scopeline.cli.terminal import needing_torch, progress_display, say
 from scopeline_models.datasets.choices import Unit
 from scopeline_models.networks.architecture import Architecture, Encoder, Network
 from scopeline_models.progress import silent
-from scopeline_models.training.recipe import RANDOM, STUDY, Hardware, Recipe
+from scopeline_models.runtime.modality import Modality
+from scopeline_models.training.recipe import (
+    PRETRAINED_TRANSFORMER_RATE,
+    RANDOM,
+    STUDY,
+    Hardware,
+    Recipe,
+    Task,
+)
 
 
 class Method(StrEnum):
@@ -41,9 +49,22 @@ def train(
     unlisted: labelling.UnlistedAre = None,
     skip_missing: labelling.SkipMissing = False,
     cases: labelling.Cases = None,
+    airway: labelling.Airway = None,
     profile: ProfileFile = None,
+    modality: Annotated[
+        Modality | None, Option(case_sensitive=False, help="Else: ultrasound if all is grey.")
+    ] = None,
+    task: Annotated[
+        Task, Option(case_sensitive=False, help="Outline the classes, name them, or both.")
+    ] = Task.SEGMENTATION,
+    merged: Annotated[
+        bool | None,
+        Option("--merge/--no-merge", help="One outline for all classes, as BM-BronchoLC has."),
+    ] = None,
     network: Annotated[Network | None, Option(case_sensitive=False, help="Else: small.")] = None,
-    encoder: Annotated[Encoder | None, Option(help="Of unet or unet++. Else: resnet34.")] = None,
+    encoder: Annotated[
+        Encoder | None, Option(help="A resnet for the U-Nets, a mit for esfpnet.")
+    ] = None,
     method: Annotated[
         Method, Option("--recipe", help="The study's is a U-Net at 512 px for 100 epochs.")
     ] = Method.SCOPELINE,
@@ -77,9 +98,13 @@ def train(
     if folds and test_share is not None:
         raise BadParameter("with --folds, every case is tested", param_hint="--test-share")
     base = STUDY if method is Method.STUDY else Recipe()
+    if network is Network.ESFPNET and pretrained and start != RANDOM:
+        base = replace(base, learning_rate=PRETRAINED_TRANSFORMER_RATE)
     recipe = _changed(
         base,
         architecture=_architecture(base, network, encoder),
+        task=task,
+        merged=merged,
         start=start if pretrained else RANDOM,
         side=side,
         epochs=epochs,
@@ -88,6 +113,7 @@ def train(
         seed=seed,
     )
     from scopeline_models.datasets.labelled import read_set
+    from scopeline_models.datasets.modality import with_modality
     from scopeline_models.datasets.profiled import with_profile
     from scopeline_models.datasets.splits import Splitting
     from scopeline_models.datasets.summary import set_lines
@@ -95,9 +121,9 @@ def train(
 
     hardware = Hardware(devices, machines)
     tell = say if hardware.rank == 0 else lambda line: None
-    rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases)
+    rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases, airway)
     labels = read_set(data, rules, test_labels=False).required(data)
-    labels = with_profile(labels, as_profile(profile))
+    labels = with_profile(with_modality(labels, modality), as_profile(profile))
     for line in (*labels.remarks, *set_lines(labels)):
         tell(line)
 
@@ -157,7 +183,7 @@ def _architecture(
     if network is None and encoder is None:
         return None
     network = network or (base.architecture or Architecture()).network
-    architecture = Architecture(network, encoder or Encoder.RESNET34)
-    if encoder and not architecture.has_resnet:
-        raise BadParameter("it applies only to --network unet and unet++", param_hint="--encoder")
-    return architecture
+    if encoder and encoder not in network.encoders:
+        takers = " and ".join(other for other in Network if encoder in other.encoders)
+        raise BadParameter(f"it applies only to --network {takers}", param_hint="--encoder")
+    return Architecture(network, encoder)

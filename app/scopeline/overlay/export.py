@@ -10,6 +10,7 @@ from scopeline.overlay.canvas import Canvas, panel_title_height
 from scopeline.overlay.mode import Mode
 from scopeline_calibration.arrays import Picture, Size
 from scopeline_calibration.field import Field
+from scopeline_models.runtime.captions import caption_line
 from scopeline_models.runtime.manifest import RESEARCH_ONLY, ModelIdentity, TissueClass
 from scopeline_models.runtime.segmentation import Segmentation
 
@@ -25,23 +26,32 @@ class ExportRenderer:
     ) -> None:
         self._mode, self._blanking = mode, blanking or Blanking()
         self._caution, self._classes = (model.caution, model.classes) if model else ("", ())
+        self._has_labels = bool(model and model.frame_labels)
         self._first_size: Size | None = None
         self._canvas: Canvas | None = None
 
     def render(self, picture: Picture, segmentation: Segmentation) -> Picture:
         """A new BGRA picture from a BGR or BGRA one."""
-        return self.compose(picture, segmentation.field, segmentation, segmentation.summary)
+        seen = segmentation
+        return self.compose(picture, seen.field, seen, seen.summary, seen.in_view)
 
     def compose(
-        self, picture: Picture, field: Field | None, overlay: Segmentation | None, finding: str
+        self,
+        picture: Picture,
+        field: Field | None,
+        overlay: Segmentation | None,
+        finding: str,
+        captions: tuple[str, ...] | None = None,
     ) -> Picture:
         width, height = self._first_size = self._first_size or self._size(picture, field)
         if overlay and overlay.classes:
             self._classes = overlay.classes
             if switched_off := sorted(overlay.hidden):
                 finding += f" (switched off: {', '.join(switched_off)})"
-        looked = overlay is not None and overlay.looked
+        looked = captions is not None or (overlay is not None and overlay.looked)
         band = _caption(width, finding, looked, self._classes, self._mode, self._caution)
+        if self._has_labels:
+            band = np.vstack([_labels_line(width, captions), band])
         pixels = np.empty((height + len(band), width, 4), np.uint8)
         pixels[height:] = band
         if self._mode is Mode.PANELS or picture.shape[:2] != (height, width):
@@ -76,6 +86,19 @@ class ExportRenderer:
 
 
 @lru_cache(maxsize=16)
+def _labels_line(width: int, captions: tuple[str, ...] | None) -> Picture:
+    size = _letter_size(width)
+    text = caption_line(captions, lambda line: lettering.width_of(line, size) <= width - 2 * size)
+    band = np.full((2 * size, width, 4), _BAND, np.uint8)
+    lettering.write(band, text, (size, round(1.5 * size)), size)
+    return band
+
+
+def _letter_size(width: int) -> int:
+    return max(width // 72, 11)
+
+
+@lru_cache(maxsize=16)
 def _caption(
     width: int,
     finding: str,
@@ -84,11 +107,11 @@ def _caption(
     mode: Mode,
     caution: str,
 ) -> Picture:
-    size = max(width // 72, 11)
+    size = _letter_size(width)
     line, room = round(1.5 * size), width - 2 * size
     notices = lettering.wrap(f"{caution} {RESEARCH_ONLY}", size, room)
     keys = [(f"{tissue.name} ≥ {tissue.threshold:g}", _swatch(tissue, size)) for tissue in classes]
-    if mode is Mode.HEATMAP:
+    if mode is Mode.HEATMAP and classes:
         ramp = np.tile(np.linspace(0, 1, 8 * size, dtype=np.float32), (size, 1))
         keys.append(("probability, 0 to 1", marks.heat_colours(ramp)))
 

@@ -41,7 +41,7 @@ def heat_colours(probabilities: Plane) -> Picture:
 def extent(segmentation: Segmentation, viewport: Viewport, mode: Mode) -> Box | None:
     """The part of the canvas that `draw` needs, or None if there is nothing to draw."""
     # A heatmap of zeros would pass for an all-clear.
-    if segmentation.field is None or not segmentation.looked:
+    if segmentation.field is None or not (segmentation.looked and segmentation.classes):
         return None
     if mode is Mode.HEATMAP:
         return viewport.around(np.reshape(segmentation.field.box, (2, 2)))

@@ -31,6 +31,7 @@ class Pipeline(ABC):
     model: ModelIdentity | None
     classes: tuple[TissueClass, ...]
     hidden: frozenset[str]
+    runs_model: bool
 
     def __init__(self, segmenter: Segmenter | None, trace: Trace | None = None) -> None:
         self._trace = trace or Trace()
@@ -86,7 +87,7 @@ class Pipeline(ABC):
 
     @property
     def frames_not_segmented(self) -> int:
-        return self._frames_skipped + self._inference.drops if self.classes else 0
+        return self._frames_skipped + self._inference.drops if self.runs_model else 0
 
     def misfit(self, profile: Profile | None) -> str:
         """Why `profile` does not apply to what is being shown, if it does not."""
@@ -115,7 +116,7 @@ class Pipeline(ABC):
     def _adopt(self, segmenter: Segmenter | None) -> None:
         self.model = segmenter.identity if segmenter else None
         self.classes = segmenter.classes if segmenter else ()
-        self.hidden = frozenset()
+        self.hidden, self.runs_model = frozenset(), segmenter is not None
         self._inference = Inference(segmenter, self._styled, self._wake, self._trace)
         self._pace, self._carrier = Pace(), Carrier()
         self._result: Result | None = None
@@ -173,16 +174,18 @@ class Pipeline(ABC):
 
     def _outlined_view(self, frame: Frame, result: Result, expiry: float, now: float) -> View:
         later = 0.0 if expiry == inf else round(OLDEST_OUTLINE_S - (expiry - now), 4)
+        captions = result.segmentation.in_view
         if (carry := self._carrier.carry(result, frame, later)) is None:
-            return View(frame, State.VIEW_CHANGED)
+            until = expiry if captions and expiry != inf else None
+            return View(frame, State.VIEW_CHANGED, valid_until=until, captions=captions)
         mask = carry.segmentation
         until = None if expiry == inf else expiry - max((h.age for h in mask.held), default=0.0)
-        return View(frame, State.of(mask), result, until, _detail(mask), carry)
+        return View(frame, State.of(mask), result, until, _detail(mask), carry, captions)
 
     def _not_drawn(self, paused: bool) -> State | None:
-        if not self.classes:
+        if not self.runs_model:
             return State.NO_MODEL
-        if not self.overlay_on or len(self.hidden) == len(self.classes):
+        if not self.overlay_on or 0 < len(self.hidden) == len(self.classes):
             return State.OVERLAY_OFF
         return None if paused else self._pace.verdict
 

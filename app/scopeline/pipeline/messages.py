@@ -32,6 +32,7 @@ class Shown:
     state: State
     segmentation: Segmentation | None = None
     detail: str = ""
+    captions: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,10 @@ class Carry:
 
 @dataclass(frozen=True)
 class View:
-    """`result` is set only when it may be drawn. Ask again by `valid_until` at the latest."""
+    """`result` is set only when it may be drawn. Ask again by `valid_until` at the latest.
+
+    `captions` are None unless a model with frame labels is looking.
+    """
 
     frame: Frame | None
     state: State
@@ -73,6 +77,7 @@ class View:
     valid_until: float | None = None
     detail: str = ""
     carry: Carry | None = None
+    captions: tuple[str, ...] | None = None
 
     @property
     def segmentation(self) -> Segmentation | None:

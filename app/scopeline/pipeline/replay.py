@@ -105,7 +105,10 @@ class ReplayPipeline(Pipeline):
         if self._recorded is None or self._recorded[0] is not frame:
             mask = frame.recorded.segmentation
             self._recorded = frame, Result(frame.stamp, mask) if mask else None
-        return View(frame, frame.recorded.state, self._recorded[1], detail=frame.recorded.detail)
+        shown = frame.recorded
+        return View(
+            frame, shown.state, self._recorded[1], detail=shown.detail, captions=shown.captions
+        )
 
     @property
     def _frames_skipped(self) -> int:

@@ -3,7 +3,7 @@
 from enum import Enum
 
 from scopeline_calibration.view import Sight
-from scopeline_models.runtime.segmentation import Segmentation
+from scopeline_models.runtime.segmentation import ONLY_NAMES, Segmentation
 
 
 class State(Enum):
@@ -11,6 +11,7 @@ class State(Enum):
 
     FOUND = "Outlined", ""
     NOTHING_FOUND = "Nothing found", ""
+    ONLY_NAMING = ONLY_NAMES, "This model draws no outlines"
     VIEW_CHANGED = "View changed", "Waiting for its mask"
     STARTING = "Starting", "Waiting for the first mask"
     NO_MODEL = "No model", "Plain video"
@@ -34,6 +35,8 @@ class State(Enum):
             return cls.OBSCURED if segmentation.sight.obscured else cls.NO_SCOPE_PICTURE
         if segmentation.frozen:
             return cls.FROZEN
+        if segmentation.only_names:
+            return cls.ONLY_NAMING
         return cls.FOUND if segmentation.found else cls.NOTHING_FOUND
 
     @property
@@ -43,7 +46,7 @@ class State(Enum):
     @property
     def looking(self) -> bool:
         """Whether the screen shows the model's opinion of the moving scene."""
-        return self in (State.FOUND, State.NOTHING_FOUND, State.VIEW_CHANGED)
+        return self in (State.FOUND, State.NOTHING_FOUND, State.ONLY_NAMING, State.VIEW_CHANGED)
 
     @property
     def badge(self) -> str:

@@ -11,6 +11,7 @@ from scopeline_models.evaluation.intervals import Figure
 from scopeline_models.evaluation.results import (
     Agreement,
     ClassResult,
+    FrameLabelResult,
     ModelResult,
     Results,
     Scores,
@@ -59,6 +60,8 @@ def summary_lines(results: Results) -> Iterator[str]:
         for name, scores in model.classes.items():
             yield f"  {name}: {score_line(scores)}"
             yield from (f"    {line}" for line in _details(scores))
+        if model.frame_labels:
+            yield from (f"  {line}" for line in _frame_label_lines(model.frame_labels))
     for name, agreement in results.agreement.items():
         yield f"The two sets of labels on {name}: {_kappa(agreement)}."
     yield from warnings_of(results)
@@ -90,6 +93,17 @@ def _details(scores: ClassResult) -> Iterator[str]:
         yield f"As {60 * scores.video.minutes:.1f} s of video: {_video_line(scores.video)}"
         yield f"Each frame alone: {score_line(stills)}"
         yield f"  {_video_line(stills.video)}"
+
+
+def _frame_label_lines(result: FrameLabelResult) -> Iterator[str]:
+    yield (
+        f"Frame labels: mean accuracy {result.mean_accuracy.mean:.1%}; always answering "
+        f"“absent” scores {result.mean_accuracy_if_absent.mean:.1%}."
+    )
+    for name, scores in result.classes.items():
+        f1, auc = ("undefined" if n is None else f"{n:.3f}" for n in (scores.f1, scores.auc))
+        pictures = counted(scores.shown + scores.absent, "picture")
+        yield f"  {name}: F1 {f1}, AUC {auc}; shown in {scores.shown} of {pictures}."
 
 
 def _video_line(video: VideoFigures) -> str:

@@ -13,7 +13,6 @@ from scopeline_calibration.arrays import Picture, Plane
 from scopeline_calibration.field import Box
 from scopeline_calibration.view import Sight
 from scopeline_models.datasets.example import Example
-from scopeline_models.datasets.images import read_image
 from scopeline_models.evaluation.entrant import Entrant
 from scopeline_models.evaluation.results import FrameResult
 from scopeline_models.evaluation.scoring import Tally
@@ -69,7 +68,7 @@ def _from_different_cases(order: list[int], tally: Tally, count: int) -> list[in
 
 
 def _strip(entrant: Entrant, tally: Tally, example: Example) -> Picture:
-    picture = read_image(example.image)
+    picture = example.picture()
     whole = entrant.as_scored(example, picture)
     others = (c.name for n, c in enumerate(whole.classes) if n not in tally.target.outputs)
     shown = whole.shown_with(whole.classes, frozenset(others))

@@ -42,12 +42,12 @@ class Legend(QWidget):
 
     def present(self, pipeline: Pipeline, view: View, mode: Mode) -> None:
         model, classes, hidden = pipeline.model, pipeline.classes, pipeline.hidden
-        if model and not classes:  # The recorded overlay, which cannot be changed.
+        if model and not pipeline.runs_model:  # The recorded overlay, which cannot be changed.
             shown = view.segmentation
             classes, hidden = (shown.classes, shown.hidden) if shown else (model.classes, hidden)
         engine = f" ON {PROVIDER_NAMES.get(model.provider, model.provider)}" if model else ""
         self.engine.setText(
-            "MODEL AS RECORDED" if model and not pipeline.classes else f"MODEL{engine}"
+            "MODEL AS RECORDED" if model and not pipeline.runs_model else f"MODEL{engine}"
         )
         self.model.setText(model.name if model else "None")
         self.scale_bar.setVisible(mode is Mode.HEATMAP and bool(classes))

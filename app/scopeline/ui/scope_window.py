@@ -2,11 +2,12 @@
 
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QGridLayout, QHBoxLayout, QLayout, QWidget
+from PyQt6.QtWidgets import QGridLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
 
 from scopeline.overlay.mode import Mode
 from scopeline.pipeline.messages import View
 from scopeline.ui import theme
+from scopeline.ui.caption_band import CaptionBand
 from scopeline.ui.picture import PictureView
 from scopeline.ui.status_bar import StatusBar
 from scopeline_models.runtime.manifest import RESEARCH_ONLY, ModelIdentity
@@ -24,6 +25,7 @@ class ScopeWindow(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setPalette(theme.palette())
         self.status, self.picture = StatusBar(), PictureView(mode)
+        self.captions, header = CaptionBand(), QWidget()
         self.notice, self.message = theme.paragraph("notice"), theme.label("value", elastic=False)
         self.message.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._footer = QWidget()
@@ -32,6 +34,11 @@ class ScopeWindow(QWidget):
         self._message_timer.setSingleShot(True)
         self._message_timer.timeout.connect(lambda: self.message.setText(self._standing_message))
 
+        column = QVBoxLayout(header)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.status)
+        column.addWidget(self.captions)
         footer = QHBoxLayout(self._footer)
         footer.setContentsMargins(0, 0, 0, 0)
         footer.addWidget(self.notice, 1)
@@ -40,7 +47,7 @@ class ScopeWindow(QWidget):
         grid.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(0)
-        grid.addWidget(self.status, 0, 0, 1, 2)
+        grid.addWidget(header, 0, 0, 1, 2)
         grid.addWidget(self.picture, 1, 0)
         grid.addWidget(self._footer, 9, 0, 1, 2)
         grid.setRowStretch(1, 1)
@@ -54,10 +61,12 @@ class ScopeWindow(QWidget):
 
     def present(self, view: View, transport: str) -> None:
         self.status.present(view, transport)
+        self.captions.present(view)
         self.picture.present(view)
 
     def show_model(self, model: ModelIdentity | None) -> None:
         self.notice.setText(f"{model.caution if model else ''}  {RESEARCH_ONLY}".strip())
+        self.captions.setVisible(bool(model and model.frame_labels))
 
     def say(self, text: str) -> None:
         """For a few seconds, so that whoever pressed a pedal sees that it worked."""
@@ -81,5 +90,6 @@ class ScopeWindow(QWidget):
             if item and (part := item.widget()) and part is not self.picture:
                 part.setStyleSheet(theme.style_sheet(scale))
         self.status.rescale(scale)
+        self.captions.rescale(scale)
         self.message.setFixedWidth(round(420 * scale))  # So that no message moves the picture.
         self._footer.setContentsMargins(*(round(margin * scale) for margin in (24, 6, 24, 6)))

@@ -56,7 +56,9 @@ class StatisticsPanel(QWidget):
         start = max(now - _RATE_SPAN_S, self._first_seen)
         texts = {
             "not shown": str(pipeline.frames_not_shown),
-            "not segmented": str(pipeline.frames_not_segmented) if pipeline.classes else _NO_FIGURE,
+            "not segmented": str(pipeline.frames_not_segmented)
+            if pipeline.runs_model
+            else _NO_FIGURE,
         }
         for rate, name, meter in (
             ("video rate", "video", pipeline.video),
@@ -66,7 +68,7 @@ class StatisticsPanel(QWidget):
             texts[rate] = f"{meter.rate(start, now):.0f}" if now > start else _NO_FIGURE
             texts[f"{name} p50"] = f"{delays.p50:.0f}" if delays else _NO_FIGURE
             texts[f"{name} p99"] = f"{delays.p99:.0f}" if delays else _NO_FIGURE
-        if not pipeline.classes:
+        if not pipeline.runs_model:
             texts["masks rate"] = _NO_FIGURE
         for name, text in texts.items():
             self.figures[name].setText(text)

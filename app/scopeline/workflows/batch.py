@@ -20,7 +20,13 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 from scopeline_models.runtime.bundle import STARTER
 from scopeline_models.runtime.engines.names import EngineName
-from scopeline_models.runtime.ensemble import Models, each_model, joint_checksum, load_bundles
+from scopeline_models.runtime.ensemble import (
+    Models,
+    check_outlines,
+    each_model,
+    joint_checksum,
+    load_bundles,
+)
 from scopeline_models.runtime.profile import ProfileOrPath, as_profile
 
 _LEASES = ".scopeline-running-"
@@ -82,6 +88,8 @@ def segment_to_folder(
     own_folders = [destination.folder / kind for kind in KINDS]
     found = gather(as_paths(inputs), sequence_fps=sequence_fps, skipping=own_folders)
     bundles = load_bundles(model)
+    if "masks" in kinds:
+        check_outlines(bundles, "pass --write overlay,table")
     job = Job(
         folder=Path.cwd(),
         destination=Destination(destination.folder.absolute(), kinds),

@@ -23,7 +23,9 @@ from scopeline_models.datasets.summary import size_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import spare_cores
 from scopeline_models.progress import Progress
+from scopeline_models.runtime.ensemble import check_outlines
 from scopeline_models.runtime.manifest import LONGEST_CAUTION
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.runtime.segmenter import Segmenter
 from scopeline_models.training.card import plain
 from scopeline_models.training.estimate import in_words
@@ -51,6 +53,9 @@ def distil(
 ) -> None:
     """The teachers' answers are kept until the end, so an interrupted run resumes."""
     teacher = Segmenter(teachers, threads=spare_cores(kept=0))
+    check_outlines(teacher.engine.bundles)
+    if teacher.modality is not Modality.SCOPE:
+        raise ScopelineError("Only a model for a scope can teach; use `scopeline train`.")
     classes = tuple(tissue.name for tissue in teacher.classes)
     out = replace(out, caution=out.caution or teacher.identity.caution[:LONGEST_CAUTION])
     out.check(classes)

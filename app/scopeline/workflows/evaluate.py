@@ -12,7 +12,6 @@ from scopeline.workflows.ahead import ahead
 from scopeline_calibration.arrays import Plane
 from scopeline_models.datasets.choices import Part, Scope
 from scopeline_models.datasets.example import Example
-from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.saved_split import file_digest
 from scopeline_models.datasets.splits import evenly
@@ -20,6 +19,7 @@ from scopeline_models.datasets.summary import set_lines
 from scopeline_models.errors import ScopelineError
 from scopeline_models.evaluation.agreement import agreement
 from scopeline_models.evaluation.entrant import Entrant
+from scopeline_models.evaluation.naming import NamingTally
 from scopeline_models.evaluation.results import ModelResult, Results
 from scopeline_models.evaluation.scoring import Tally, targets
 from scopeline_models.evaluation.speed import speeds
@@ -67,15 +67,22 @@ def evaluate(
             by_image = {example.image: example for example in examples}
             examples = [by_image[image] for image in times]
         tallies = [(e, _tallies(e, labels, times, merged=merged)) for e in entrants]
+        namings = [NamingTally(labels.classes, e.frame_labels) for e in entrants]
+        for (entrant, own), naming in zip(tallies, namings, strict=True):
+            if not (own or naming.names):
+                raise _mismatch(entrant, labels)
         with closing(ahead(_segmented(examples, entrants, times))) as segmented:
             for done, (example, planes, segmentations) in enumerate(segmented, start=1):
-                for (_, own), (alone, followed) in zip(tallies, segmentations, strict=True):
+                for (_, own), naming, (alone, followed) in zip(
+                    tallies, namings, segmentations, strict=True
+                ):
+                    naming.add(example, planes, followed or alone)
                     for tally in own:
                         tally.add(example, planes, followed or alone)
                         if tally.stills:
                             tally.stills.add(example, planes, alone)
                 progress("Scoring pictures", done, len(examples))
-        results = _results(tallies, examples, labels, _names(entrants))
+        results = _results(tallies, namings, examples, labels)
     return Evaluation(
         Results(
             chosen=chosen,
@@ -109,12 +116,19 @@ def write_evaluation(evaluation: Evaluation, out: Path) -> None:
 def _tallies(
     entrant: Entrant, labels: LabelledSet, times: Mapping[Path, Moment], *, merged: bool
 ) -> list[Tally]:
-    if not (found := targets(labels.classes, entrant.classes, merged=merged)):
-        raise ScopelineError(
-            f"{entrant.name} outlines {', '.join(entrant.classes)}, but the labels are of "
-            f"{', '.join(labels.classes)}; pass --rename LABEL=CLASS, or --merge."
-        )
+    found = targets(labels.classes, entrant.classes, merged=merged, union=labels.union)
     return [Tally(target, times, Tally(target, times) if times else None) for target in found]
+
+
+def _mismatch(entrant: Entrant, labels: LabelledSet) -> ScopelineError:
+    verb, own = (
+        ("outlines", entrant.classes) if entrant.classes else ("names", entrant.frame_labels)
+    )
+    return ScopelineError(
+        f"{entrant.name} {verb} {', '.join(own)}, but the labels are of "
+        f"{', '.join(labels.classes)}; pass --rename LABEL=CLASS"
+        f"{', or --merge' * bool(entrant.classes)}."
+    )
 
 
 def _chosen(
@@ -141,7 +155,7 @@ def _segmented(
 ) -> Generator[tuple[Example, Plane, list[tuple[Segmentation, Segmentation | None]]]]:
     """Each entrant's segmentation of the picture alone and, if it has a time, in its video."""
     for example in examples:
-        picture = read_image(example.image)
+        picture = example.picture()
         planes = example.planes((picture.shape[1], picture.shape[0]))
         moment = times.get(example.image)
         both = [
@@ -158,21 +172,26 @@ def _names(entrants: list[Entrant]) -> list[str]:
 
 def _results(
     tallies: list[tuple[Entrant, list[Tally]]],
+    namings: list[NamingTally],
     examples: list[Example],
     labels: LabelledSet,
-    names: list[str],
 ) -> list[ModelResult]:
-    timed = evenly(examples, _TIMED_PICTURES)
-    measured = speeds([e.segmenters[0] for e, _ in tallies], [read_image(e.image) for e in timed])
+    timed, names = evenly(examples, _TIMED_PICTURES), _names([entrant for entrant, _ in tallies])
+    measured = speeds([e.segmenters[0] for e, _ in tallies], [e.picture() for e in timed])
     firsts: dict[str, Tally] = {}
     results = []
-    for (entrant, own), name, speed in zip(tallies, names, measured, strict=True):
+    for (entrant, own), naming, name, speed in zip(tallies, namings, names, measured, strict=True):
         classes = {t.target.name: t.result(labels.table, firsts.get(t.target.name)) for t in own}
         firsts = {tally.target.name: tally for tally in own} | firsts
         bundles = [segmenter.identity for segmenter in entrant.segmenters]
         results.append(
             ModelResult(
-                name=name, bundles=bundles, speed=speed, overlap=entrant.overlap, classes=classes
+                name=name,
+                bundles=bundles,
+                speed=speed,
+                overlap=entrant.overlap,
+                classes=classes,
+                frame_labels=naming.result(),
             )
         )
     return results

@@ -36,7 +36,7 @@ from scopeline_models.runtime.segmenter import Segmenter
 
 DICOM_SUFFIXES = (".dcm", ".dicom")
 Timed = tuple[float, Picture]
-Judged = tuple[float, Picture, Field | None, Segmentation | None, str]
+Judged = tuple[float, Picture, Field | None, Segmentation | None, str, tuple[str, ...] | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,10 +91,11 @@ def export_clip(
             constant_rate=dicom,
         ) as writer:
             first = None
-            for time, picture, field, overlay, finding in frames:
+            for time, picture, field, overlay, finding, captions in frames:
                 first = time if first is None else first
                 if identity:
-                    writer.write(renderer.compose(picture, field, overlay, finding), time - first)
+                    composed = renderer.compose(picture, field, overlay, finding, captions)
+                    writer.write(composed, time - first)
                 else:
                     writer.write(renderer.uncaptioned(picture, field), time - first)
                 progress("Exporting seconds of video", int(time - first), int(end - clip.start) + 1)
@@ -129,7 +130,7 @@ def _outlined(pictures: Generator[Timed], segmenter: Segmenter) -> Generator[Jud
     masks = in_stages(each(lambda timed: (timed, timed[1], timed[0]), pictures), segmenter)
     with closing(masks):
         for (time, picture), mask in masks:
-            yield time, picture, mask.field, mask, mask.summary
+            yield time, picture, mask.field, mask, mask.summary, mask.in_view
 
 
 def _judged(pictures: Generator[Timed], recorded: RecordedOverlay | None) -> Generator[Judged]:
@@ -141,6 +142,7 @@ def _judged(pictures: Generator[Timed], recorded: RecordedOverlay | None) -> Gen
             if recorded and field:
                 shown = recorded(time, (picture.shape[1], picture.shape[0]))
                 found = shown.segmentation.found if shown.segmentation else ()
-                yield time, picture, field, shown.segmentation, shown.state.caption(found)
+                finding = shown.state.caption(found)
+                yield time, picture, field, shown.segmentation, finding, shown.captions
             else:
-                yield time, picture, field, None, "Not looking: no scope picture"
+                yield time, picture, field, None, "Not looking: no scope picture", None

@@ -64,8 +64,9 @@ class Hand:
 
     def do(self, job: Job, item: Input, rate: Fraction | None) -> Done:
         done, rows = Done(), StringIO()
+        table = Table(rows, self.segmenter.engine.frame_labels)
         try:
-            with closing(self._write(job, item, rate, done, Table(rows))) as frames:
+            with closing(self._write(job, item, rate, done, table)) as frames:
                 for _ in frames:
                     self.frames += 1
                     if not job.lease.exists():

@@ -18,6 +18,7 @@ from scopeline.workflows.segment import SegmentedFrame
 from scopeline_calibration.arrays import Picture
 from scopeline_models.errors import ScopelineError
 from scopeline_models.overwriting import check_is_no_file
+from scopeline_models.runtime.manifest import FrameLabel
 
 KINDS = ("masks", "overlay", "table")
 Claim = tuple[Path, Path | None]
@@ -103,10 +104,12 @@ def write_png(path: Path, pixels: Picture, comment: str) -> None:
 
 
 class Table:
-    """One row for each frame and class. Where the model did not look, the figures are empty."""
+    """One row for each frame and class or frame label. Where the model did not look, the
+    figures are empty.
+    """
 
-    def __init__(self, file: TextIO) -> None:
-        self._rows = csv.writer(file)
+    def __init__(self, file: TextIO, frame_labels: Sequence[FrameLabel]) -> None:
+        self._rows, self._frame_labels = csv.writer(file), frame_labels
 
     def add(self, source: Path, frame: SegmentedFrame) -> None:
         segmentation, field = frame.segmentation, frame.segmentation.field
@@ -122,6 +125,13 @@ class Table:
             place = [_as_text(str(source)), frame.index, time, _as_text(tissue.name)]
             held = sum(region.tissue == index for region in segmentation.held)
             self._rows.writerow([*place, *figures, tissue.threshold, held])
+        for label in self._frame_labels:
+            state, chance = segmentation.why_empty, ""
+            if (captions := segmentation.in_view) is not None:
+                state = "named" if label.name in captions else "not named"
+                chance = f"{segmentation.frame_labels[label.name]:.3f}"
+            place = [_as_text(str(source)), frame.index, time, _as_text(label.name)]
+            self._rows.writerow([*place, state, "", "", chance, label.threshold, ""])
 
 
 def write_table(path: Path, parts: Iterable[bytes]) -> None:

@@ -32,6 +32,7 @@ from scopeline_models.evaluation.usefulness import LOOK_SIZE, doubt, look, most_
 from scopeline_models.overwriting import check_overwrite, is_vacant
 from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress
+from scopeline_models.runtime.ensemble import check_outlines
 from scopeline_models.runtime.segmenter import Segmenter
 
 
@@ -49,6 +50,7 @@ def prelabel(
     labels: LabelledSet, segmenter: Segmenter, out: Path, count: int, progress: Progress
 ) -> list[Example]:
     """The pictures that were handed out. Those of a test part never are."""
+    check_outlines(segmenter.engine.bundles)
     splits = [*filter(None, (SavedSplit.of_bundle(b.folder) for b in segmenter.engine.bundles))]
     candidates = [e for e in labels.unlabelled if not _is_for_testing(e, splits)]
     clear, doubts, looks = [], [], []

@@ -30,3 +30,10 @@ class Scope(StrEnum):
     VAL = "val"
     TRAIN = "train"
     ALL = "all"
+
+
+class AirwayFindings(StrEnum):
+    """The two tasks of BM-BronchoLC."""
+
+    LANDMARKS = "landmarks"
+    LESIONS = "lesions"

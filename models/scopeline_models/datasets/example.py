@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scopeline_calibration.arrays import Size
+from scopeline_calibration.arrays import Picture, Size
+from scopeline_calibration.field import Field, find_field
+from scopeline_calibration.view.sector import find_sector
 from scopeline_models.datasets.choices import Part
+from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.names import case_in, folded, series_in
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.runtime.profile import Profile
 
 HALF = 127  # Above this, a plane of the truth shows its class.
@@ -28,6 +33,7 @@ class Example:
     """`video` is None for an independent still, and `part` until the set is split.
 
     Where `labelled` is False for a class, its empty plane means "unknown" and not "absent".
+    A `swapped` picture is stored with red and blue exchanged.
     """
 
     image: Path
@@ -37,6 +43,8 @@ class Example:
     part: Part | None = None
     patient: str | None = None
     profile: Profile | None = None
+    modality: Modality = Modality.SCOPE
+    swapped: bool = False
 
     @property
     def case(self) -> str:
@@ -48,6 +56,13 @@ class Example:
         if self.patient:
             return f"patient {folded(self.patient)}"
         return f"video {folded(self.video)}" if self.video else f"still {self.image}"
+
+    def picture(self) -> Picture:
+        stored = read_image(self.image)
+        return cv2.cvtColor(stored, cv2.COLOR_RGB2BGR) if self.swapped else stored
+
+    def field_in(self, picture: Picture) -> Field | None:
+        return (find_sector if self.modality is Modality.ULTRASOUND else find_field)(picture)
 
     def planes(self, size: Size) -> NDArray[np.uint8]:
         if self.truth is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from scopeline_models.datasets.broncholc import groups_in, read_release
 from scopeline_models.datasets.case_table import CASE_TABLE, CaseTable, case_key, read_case_table
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.drawn import drawn_examples
@@ -23,13 +24,18 @@ from scopeline_models.errors import ScopelineError, SeveralFaults
 
 @dataclass(frozen=True)
 class LabelledSet:
-    """`unlabelled` are the pictures of which nothing is known, for any class."""
+    """`unlabelled` are the pictures of which nothing is known, for any class.
+
+    `union` names all the classes together. A set may be meant to be `outlined_as_one`.
+    """
 
     classes: tuple[str, ...]
     examples: list[Example]
     unlabelled: list[Example]
     remarks: list[str]
     table: CaseTable
+    union: str = DEFAULT_CLASS
+    outlined_as_one: bool = False
 
     def required(self, paths: Sequence[Path]) -> "LabelledSet":
         if not self.examples:
@@ -55,24 +61,25 @@ def read_set(
     """
     paths = list({path.resolve(): path for path in paths}.values())
     rules, findings = with_table(rules, paths), Findings()
-    sources = _Sources(findings, skipping)
-    sources.gather(paths, pictures_from, test_labels=test_labels)
-    by_people = [export for export in sources.exports if not export.model_labelled]
-    classes = _classes(by_people, rules, has_masks=bool(sources.masked))
-
-    examples = drawn_examples(sources.pictures(), sources.exports, classes, rules, findings)
-    for images, masks, part in sources.masked:
-        examples += masked_examples(images, masks, part, classes, rules, findings)
+    groups = {path: list(groups_in(path)) for path in paths}
+    if is_release := any(groups.values()):
+        if others := [path for path, found in groups.items() if not found]:
+            raise ScopelineError(f"{others[0]} is not in BM-BronchoLC's layout; give it apart.")
+        release = read_release([g for found in groups.values() for g in found], rules, findings)
+        classes, union, examples, rounds = release.classes, release.union, release.examples, set()
+    else:
+        sources = _Sources(findings, skipping)
+        sources.gather(paths, pictures_from, test_labels=test_labels)
+        classes, examples = sources.read(rules)
+        union, rounds = DEFAULT_CLASS, sources.rounds
     if faults := findings.all_faults:
         raise SeveralFaults(faults)
-    examples = [_with_table_row(example, rules) for example in examples + sources.reserved]
-    examples = _one_of_each_frame(examples, sources.rounds)
+    examples = _one_of_each_frame([_with_table_row(e, rules) for e in examples], rounds)
     _check_table(rules.table, examples, findings)
     labelled = [example for example in examples if any(example.labelled)]
     unlabelled = [example for example in examples if not any(example.labelled)]
-    return LabelledSet(
-        classes, labelled, unlabelled, [*dict.fromkeys(findings.remarks)], rules.table
-    )
+    remarks = [*dict.fromkeys(findings.remarks)]
+    return LabelledSet(classes, labelled, unlabelled, remarks, rules.table, union, is_release)
 
 
 def pictures_in(folders: Sequence[Path]) -> list[Example]:
@@ -110,6 +117,14 @@ class _Sources:
         if not self._folders:
             homes = dict.fromkeys(export.path.parent for export in self.exports)
             self._folders = [(home, None) for home in homes]
+
+    def read(self, rules: Rules) -> tuple[tuple[str, ...], list[Example]]:
+        by_people = [export for export in self.exports if not export.model_labelled]
+        classes = _classes(by_people, rules, has_masks=bool(self.masked))
+        examples = drawn_examples(self.pictures(), self.exports, classes, rules, self._findings)
+        for images, masks, part in self.masked:
+            examples += masked_examples(images, masks, part, classes, rules, self._findings)
+        return classes, examples + self.reserved
 
     @property
     def rounds(self) -> set[Path]:
@@ -202,7 +217,7 @@ def _with_table_row(example: Example, rules: Rules) -> Example:
     if not rules.table.rows:
         return example
     part = example.part or rules.part_of(example.case)
-    return replace(example, patient=rules.table.patient(example.case), part=part)
+    return replace(example, patient=rules.table.patient(example.case) or example.patient, part=part)
 
 
 def _one_of_each_frame(examples: list[Example], rounds: set[Path]) -> list[Example]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from scopeline_calibration.field import find_field
-from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.splits import evenly
 from scopeline_models.errors import ScopelineError
@@ -15,7 +14,7 @@ _TRIED = 40
 def with_profile(labels: LabelledSet, profile: Profile | None) -> LabelledSet:
     if profile is None:
         return labels
-    pictures = (read_image(example.image) for example in evenly(labels.examples, _TRIED))
+    pictures = (example.picture() for example in evenly(labels.examples, _TRIED))
     misfits = [profile.misfit((p.shape[1], p.shape[0]), find_field(p)) for p in pictures]
     if all(misfits):
         raise ScopelineError(f"{misfits[0]}; choose another profile, or leave it out.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from scopeline_models.datasets.case_table import CaseTable
-from scopeline_models.datasets.choices import Part, Unlisted
+from scopeline_models.datasets.choices import AirwayFindings, Part, Unlisted
 from scopeline_models.datasets.names import folded, label_key
 from scopeline_models.errors import ScopelineError
 
@@ -29,17 +29,20 @@ class Rules:
     renamed: tuple[tuple[str, str], ...] = ()
     ignored: tuple[str, ...] = ()
     merged: bool = False
+    airway: AirwayFindings | None = None
     unlisted: Unlisted | None = None
     skip_missing: bool = False
     table: CaseTable = field(default_factory=CaseTable)
 
     def class_name(self, label: str) -> str | None:
         """None for a label that is ignored."""
+        name = self.unmerged_name(label)
+        return DEFAULT_CLASS if self.merged and name is not None else name
+
+    def unmerged_name(self, label: str) -> str | None:
         key = label_key(label)
         if key in map(label_key, self.ignored):
             return None
-        if self.merged:
-            return DEFAULT_CLASS
         return next((new for old, new in self.renamed if label_key(old) == key), label.strip())
 
     def unlisted_in(self, case: str) -> Unlisted | None:

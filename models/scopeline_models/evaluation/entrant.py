@@ -55,6 +55,10 @@ class Entrant:
     def classes(self) -> tuple[str, ...]:
         return tuple(tissue.name for tissue in self.segmenters[0].classes)
 
+    @property
+    def frame_labels(self) -> tuple[str, ...]:
+        return tuple(label.name for label in self.segmenters[0].engine.frame_labels)
+
     def part_of(self, example: Example) -> Part | None:
         """None for a picture that the model's own split does not know."""
         return self._parts[self._fold(example)].get(example.image)

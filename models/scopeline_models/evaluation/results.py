@@ -68,6 +68,30 @@ class ClassResult(Scores):
     as_stills: AsStills | None = None
 
 
+class FrameLabelScores(Record):
+    """Over pictures. `f1_if_present` is what naming it on every one would score."""
+
+    shown: int
+    absent: int
+    accuracy: float
+    f1: float | None
+    f1_interval: Interval | None
+    f1_if_present: float | None
+    auc: float | None
+    sensitivity: float | None
+    specificity: float | None
+
+
+class FrameLabelResult(Record):
+    """`mean_accuracy_if_absent` is what never naming anything would score."""
+
+    mean_accuracy: Figure
+    mean_accuracy_if_absent: Figure
+    mean_f1: float | None
+    mean_auc: float | None
+    classes: dict[str, FrameLabelScores]
+
+
 class Speed(Record):
     """Medians. `frame_ms` is a whole still: finding the field, the model and the outline."""
 
@@ -92,6 +116,7 @@ class ModelResult(Record):
     speed: Speed | None
     overlap: Overlap
     classes: dict[str, ClassResult]
+    frame_labels: FrameLabelResult | None = None
 
 
 class Agreement(Record):
@@ -107,6 +132,7 @@ class Agreement(Record):
 class Results(Stored):
     """`chosen` says in words which pictures were scored."""
 
+    format_version: int = Field(default=2, ge=1)
     chosen: str
     pictures: int
     cases: int

@@ -53,15 +53,17 @@ class Target:
         return planes[list(self.labels)].max(0) > HALF
 
 
-def targets(labels: Sequence[str], outputs: Sequence[str], *, merged: bool) -> list[Target]:
-    """Classes are matched by name, but a model of just "lesion" stands against any."""
+def targets(
+    labels: Sequence[str], outputs: Sequence[str], *, merged: bool, union: str = DEFAULT_CLASS
+) -> list[Target]:
+    """Classes are matched by name, but a model of just "lesion" or `union` stands against any."""
     keys, everything = list(map(label_key, outputs)), tuple(range(len(labels)))
     found = [
         Target(name, (index,), (keys.index(label_key(name)),))
         for index, name in enumerate(labels)
         if label_key(name) in keys
     ]
-    if merged or (keys == [DEFAULT_CLASS] and not found):
+    if (merged and keys) or (keys in ([DEFAULT_CLASS], [union]) and not found):
         name = ANY_CLASS if len(labels) > 1 else labels[0]
         return [Target(name, everything, tuple(range(len(keys))), strict=False)]
     if len(found) == len(labels) > 1:

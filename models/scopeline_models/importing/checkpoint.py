@@ -7,10 +7,11 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.architecture import Architecture, Encoder, Network
+from scopeline_models.networks.base import EncoderDecoder
 from scopeline_models.networks.build import build_network
 
 _FIRST_WEIGHT, _HEAD_BIAS = "encoder.conv1.weight", "segmentation_head.0.bias"
@@ -18,7 +19,7 @@ _WRAPPERS = ("state_dict", "model_state_dict", "model")
 _KNOWN = "a U-Net or U-Net++ of segmentation-models-pytorch on a ResNet-18, 34 or 50"
 
 
-def read_checkpoint(path: Path) -> tuple[nn.Module, Architecture, int]:
+def read_checkpoint(path: Path) -> tuple[EncoderDecoder, Architecture, int]:
     """The network with its weights, what it is, and its number of outputs."""
     weights = _weights(path)
     architecture, outputs = _architecture(weights), len(weights[_HEAD_BIAS])

@@ -52,7 +52,8 @@ class Foreign:
     def write(self, folder: Path, preprocess: Preprocess, out: Destination) -> Bundle:
         folder.mkdir(parents=True)
         size = self._size(preprocess)
-        model, output_size = None, size
+        model = None
+        output_size: Size | None
         if self._graph:
             file, classes = folder / MODEL_FILE, len(self._classes)
             output_size = self._graph.wrap(file, preprocess, size, self._output, classes)

@@ -1,6 +1,5 @@
 """Which network, and how its input is scaled. Loads without torch."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
@@ -14,35 +13,55 @@ class Network(StrEnum):
     UNET = "unet"
     UNET_PLUS_PLUS = "unet++"
     UNEXT = "unext"
+    ESFPNET = "esfpnet"
+    FCN_8S = "fcn8s"
+
+    @property
+    def encoders(self) -> list["Encoder"]:
+        """Those that it can be built on, the usual one first. None if it has its own."""
+        if self is Network.ESFPNET:
+            return [encoder for encoder in Encoder if encoder.startswith("mit")]
+        resnets = [Encoder.RESNET34, Encoder.RESNET18, Encoder.RESNET50]
+        return resnets if self in (Network.UNET, Network.UNET_PLUS_PLUS) else []
 
 
 class Encoder(StrEnum):
     RESNET18 = "resnet18"
     RESNET34 = "resnet34"
     RESNET50 = "resnet50"
+    MIT_B0 = "mit-b0"
+    MIT_B1 = "mit-b1"
+    MIT_B2 = "mit-b2"
+    MIT_B3 = "mit-b3"
+    MIT_B4 = "mit-b4"
+    MIT_B5 = "mit-b5"
 
 
 @dataclass(frozen=True)
 class Architecture:
-    """`encoder` and `scse` attention apply to U-Net and U-Net++ alone."""
+    """Without an `encoder`, a network gets its usual one. `scse` attention is for the U-Nets."""
 
     network: Network = Network.SMALL
-    encoder: Encoder = Encoder.RESNET34
+    encoder: Encoder | None = None
     scse: bool = False
+
+    def __post_init__(self) -> None:
+        if self.encoder is None and self.network.encoders:
+            object.__setattr__(self, "encoder", self.network.encoders[0])
 
     @classmethod
     def named(cls, name: str) -> Self | None:
-        if match := re.fullmatch(r"(unet|unet\+\+)-(resnet(?:18|34|50))(-scse)?", name):
-            return cls(Network(match[1]), Encoder(match[2]), bool(match[3]))
-        return {"small-unet": cls(Network.SMALL), "unext": cls(Network.UNEXT)}.get(name)
-
-    @property
-    def has_resnet(self) -> bool:
-        return self.network in (Network.UNET, Network.UNET_PLUS_PLUS)
+        every = (
+            cls(network, encoder, scse)
+            for network in Network
+            for encoder in (None, *network.encoders)
+            for scse in (False, True)
+        )
+        return next((architecture for architecture in every if architecture.name == name), None)
 
     @property
     def name(self) -> str:
-        if self.has_resnet:
+        if self.encoder:
             return f"{self.network}-{self.encoder}{'-scse' * self.scse}"
         return "small-unet" if self.network is Network.SMALL else str(self.network)
 

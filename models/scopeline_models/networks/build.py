@@ -1,41 +1,39 @@
 """Makes any of the networks. Each maps normalised `(N, 3, H, W)` to one logit a class."""
 
-import timm
-from torch import nn
-
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.architecture import Architecture, Network
-from scopeline_models.networks.small_unet import ENCODER, SmallUNet
+from scopeline_models.networks.base import EncoderDecoder
+from scopeline_models.networks.fcn import Fcn8s
+from scopeline_models.networks.small_unet import SmallUNet
 from scopeline_models.networks.unext import UNeXt
 
 
-def build_network(architecture: Architecture, *, classes: int, pretrained: bool) -> nn.Module:
+def build_network(architecture: Architecture, *, classes: int, pretrained: bool) -> EncoderDecoder:
     """A `pretrained` encoder is downloaded from Hugging Face the first time."""
-    weights = f"{architecture.encoder}.a1_in1k" if architecture.has_resnet else ENCODER
     try:
-        if architecture.has_resnet:
-            return _resnet_unet(architecture, classes, weights if pretrained else None)
-        if architecture.network is Network.UNEXT:
-            return UNeXt(classes=classes)
-        return SmallUNet(classes=classes, pretrained=pretrained)
+        return _built(architecture, classes, pretrained)
     except OSError:
         raise ScopelineError(
-            f"The pretrained encoder timm/{weights} could not be downloaded; connect to the "
-            "internet once, or pass --start random."
+            f"The pretrained encoder of {architecture.name} could not be downloaded; connect to "
+            "the internet once, or pass --start random."
         ) from None
 
 
-def _resnet_unet(architecture: Architecture, classes: int, weights: str | None) -> nn.Module:
-    import segmentation_models_pytorch as smp  # The other networks train without it.
+def _built(architecture: Architecture, classes: int, pretrained: bool) -> EncoderDecoder:
+    # The late imports let the other networks train without segmentation-models-pytorch.
+    match architecture.network:
+        case Network.SMALL:
+            return SmallUNet(classes=classes, pretrained=pretrained)
+        case Network.UNEXT:
+            return UNeXt(classes=classes)
+        case Network.FCN_8S:
+            return Fcn8s(classes=classes)
+        case Network.ESFPNET:
+            from scopeline_models.networks.esfpnet import ESFPNet
 
-    kind = smp.Unet if architecture.network is Network.UNET else smp.UnetPlusPlus
-    network = kind(
-        str(architecture.encoder),
-        encoder_weights=None,
-        decoder_attention_type="scse" if architecture.scse else None,
-        classes=classes,
-    )
-    if weights:
-        encoder = timm.create_model(weights, pretrained=True, num_classes=0)
-        network.encoder.load_state_dict(encoder.state_dict())
-    return network
+            assert architecture.encoder
+            return ESFPNet(architecture.encoder, classes=classes, pretrained=pretrained)
+        case Network.UNET | Network.UNET_PLUS_PLUS:
+            from scopeline_models.networks.resnet_unet import ResNetUNet
+
+            return ResNetUNet(architecture, classes=classes, pretrained=pretrained)

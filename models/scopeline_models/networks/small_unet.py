@@ -3,28 +3,26 @@
 from typing import Self
 
 import timm
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from scopeline_models.networks.base import EncoderDecoder
+from scopeline_models.networks.layers import convolution, pooled
 
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
 _STAGE_CHANNELS = (32, 64, 96, 128)  # at strides 4, 8, 16 and 32
 _DECODER_CHANNELS = 48
 
 
-def _pointwise(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
-
-
 def _separable(channels: int) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(channels, channels, 3, padding=1, groups=channels, bias=False),
-        *_pointwise(channels, channels),
+        *convolution(channels, channels, 1),
         nn.ReLU(inplace=True),
     )
 
 
-class SmallUNet(nn.Module):
+class SmallUNet(EncoderDecoder):
     """Maps normalised RGB `(N, 3, H, W)` to two sets of logits, one channel a class.
 
     The pixel logits are `(N, classes, H/4, W/4)`. The presence logits, `(N, classes, 1, 1)`, say
@@ -32,16 +30,18 @@ class SmallUNet(nn.Module):
     `H` and `W` are multiples of 32.
     """
 
+    deepest_channels = _STAGE_CHANNELS[-1]
+
     def __init__(self, *, classes: int, pretrained: bool) -> None:
         super().__init__()
         encoder = timm.create_model(ENCODER, pretrained=pretrained)
         self.stem = nn.Sequential(encoder.get_submodule("conv_stem"), encoder.get_submodule("bn1"))
         # The last, 960-wide block serves classification and is left out.
         self.stages = nn.ModuleList(list(encoder.get_submodule("blocks").children())[:-1])
-        self.skips = nn.ModuleList(_pointwise(c, _DECODER_CHANNELS) for c in _STAGE_CHANNELS)
+        self.skips = nn.ModuleList(convolution(c, _DECODER_CHANNELS, 1) for c in _STAGE_CHANNELS)
         self.blocks = nn.ModuleList(_separable(_DECODER_CHANNELS) for _ in _STAGE_CHANNELS)
         self.pixel_head = nn.Conv2d(_DECODER_CHANNELS, classes, 1)
-        self.presence_features = nn.Sequential(_pointwise(_STAGE_CHANNELS[-1], 128), nn.ReLU())
+        self.presence_features = nn.Sequential(convolution(_STAGE_CHANNELS[-1], 128, 1), nn.ReLU())
         self.presence_head = nn.Conv2d(2 * 128, classes, 1)
         self._frozen: tuple[nn.Module, ...] = ()
 
@@ -57,16 +57,17 @@ class SmallUNet(nn.Module):
             layer.eval()
         return self
 
-    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, pictures: Tensor) -> list[Tensor]:
         features = [self.stem(pictures)]
         for stage in self.stages:
             features.append(stage(features[-1]))
+        return features
 
+    def decode(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
         decoded = self.blocks[-1](self.skips[-1](features[-1]))
         for level in reversed(range(len(self.stages) - 1)):
             enlarged = functional.interpolate(decoded, scale_factor=2.0, mode="bilinear")
             decoded = self.blocks[level](enlarged + self.skips[level](features[level + 1]))
 
-        evidence = self.presence_features(features[-1])
-        pooled = [evidence.mean((2, 3), keepdim=True), evidence.amax((2, 3), keepdim=True)]
-        return self.pixel_head(decoded), self.presence_head(torch.cat(pooled, 1))
+        evidence = pooled(self.presence_features(features[-1]))
+        return self.pixel_head(decoded), self.presence_head(evidence)

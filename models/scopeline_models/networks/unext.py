@@ -6,6 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from scopeline_models.networks.base import EncoderDecoder
+from scopeline_models.networks.layers import convolution
+
 _CHANNELS = (16, 32, 128, 160, 256)
 _CONVOLUTIONAL_STAGES = 3
 _SHIFT_GROUPS = 5
@@ -36,23 +39,21 @@ class _TokenisedMlp(nn.Module):
         return self.after(tokens + self.second(_shifted(mixed, 3)))
 
 
-def _convolution(inputs: int, outputs: int) -> list[nn.Module]:
-    return [nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs)]
-
-
 def _down(stage: int, inputs: int, outputs: int) -> nn.Sequential:
     if stage < _CONVOLUTIONAL_STAGES:
-        return nn.Sequential(*_convolution(inputs, outputs), nn.MaxPool2d(2), nn.ReLU())
+        return nn.Sequential(*convolution(inputs, outputs, 3), nn.MaxPool2d(2), nn.ReLU())
     patches = nn.Conv2d(inputs, outputs, 3, stride=2, padding=1)
     return nn.Sequential(patches, _ChannelNorm(outputs), _TokenisedMlp(outputs))
 
 
 def _up(inputs: int, outputs: int) -> nn.Sequential:
     enlarge = nn.Upsample(scale_factor=2, mode="bilinear")
-    return nn.Sequential(*_convolution(inputs, outputs), enlarge, nn.ReLU())
+    return nn.Sequential(*convolution(inputs, outputs, 3), enlarge, nn.ReLU())
 
 
-class UNeXt(nn.Module):
+class UNeXt(EncoderDecoder):
+    deepest_channels = _CHANNELS[-1]
+
     def __init__(self, *, classes: int) -> None:
         super().__init__()
         steps = enumerate(pairwise((3, *_CHANNELS)))
@@ -65,11 +66,14 @@ class UNeXt(nn.Module):
         self.last = _up(_CHANNELS[0], _CHANNELS[0])
         self.pixel_head = nn.Conv2d(_CHANNELS[0], classes, 1)
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def encode(self, pictures: Tensor) -> list[Tensor]:
         skips = [pictures]
         for down in self.downs:
             skips.append(down(skips[-1]))
-        decoded = skips.pop()
+        return skips
+
+    def decode(self, features: list[Tensor]) -> Tensor:
+        *skips, decoded = features
         for up, mixer in zip(self.ups, self.mixers, strict=True):
             decoded = mixer(up(decoded) + skips.pop())
         return self.pixel_head(self.last(decoded))

@@ -1,6 +1,7 @@
 """Runs a bundle's graph on the engine that was asked for, or the fastest that really works."""
 
 import logging
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,17 @@ from scopeline_models.runtime.engines.ort import CpuRunner
 from scopeline_models.runtime.engines.processor import gains_from_int8, processor_name
 from scopeline_models.runtime.engines.runner import Probabilities, Runner, first_line
 from scopeline_models.runtime.engines.trial import first_working
+from scopeline_models.runtime.manifest import Tensor
 
 _GPU_ENGINES = (EngineName.TENSORRT, EngineName.CUDA, EngineName.TORCH)
 _log = logging.getLogger("scopeline.engine")
+
+
+class Answer(NamedTuple):
+    """Probabilities: `planes` is `(classes, height, width)`, and `labels` `(frame labels,)`."""
+
+    planes: Probabilities
+    labels: Probabilities
 
 
 class Engine:
@@ -62,27 +71,35 @@ class Engine:
             self._adopt(built if built.provider else None, built.passed_over)
         return self._runner is not None
 
-    def run(self, frame: Picture) -> Probabilities:
-        """Probabilities `(classes, height, width)` for one prepared frame."""
+    def run(self, frame: Picture) -> Answer:
+        """For one prepared frame."""
         if not self.ready() or self._runner is None:
             raise ScopelineError(f"The {self._name} engine is not ready.")
         try:
-            output = self._runner.run(frame[None])
+            outputs = self._runner.run(frame[None])
         except Exception as error:  # The libraries' errors have no narrower common base.
             if self.provider != CPU:
                 raise self._unusable(first_line(error)) from None
             raise self._bundle.damaged(f"its model does not run ({first_line(error)})") from None
-        if output.shape != self._bundle.manifest.graph.outputs[0].shape:
-            raise self._bundle.damaged(f"its model gives shape {output.shape}, not the one listed")
-        # NaN fails both comparisons, and would otherwise pass for "nothing found".
-        if not (output.min() >= -0.001 and output.max() <= 1.001):
-            raise self._bundle.damaged("its model gives values that are not probabilities")
-        return output[0].astype(np.float32, copy=False)
+        manifest = self._bundle.manifest
+        checked = list(map(self._checked, outputs, manifest.outputs))
+        return Answer(
+            checked[0] if manifest.classes else np.zeros((0, 1, 1), np.float32),
+            checked[-1] if manifest.frame_labels else np.zeros(0, np.float32),
+        )
 
     def cancel(self) -> None:
         """Any thread may call. The run in progress fails at its next step, as do all later ones."""
         for runner in filter(None, (self._building, self._runner)):
             runner.cancel()
+
+    def _checked(self, output: Probabilities, listed: Tensor) -> Probabilities:
+        if output.shape != listed.shape:
+            raise self._bundle.damaged(f"its model gives shape {output.shape}, not the one listed")
+        # NaN fails both comparisons, and would otherwise pass for "nothing found".
+        if not (output.min() >= -0.001 and output.max() <= 1.001):
+            raise self._bundle.damaged("its model gives values that are not probabilities")
+        return output[0].astype(np.float32, copy=False)
 
     def _adopt(self, runner: Runner | None, passed_over: dict[str, str]) -> None:
         self._runner, self.passed_over = runner or self._runner, passed_over

@@ -8,7 +8,6 @@ from time import perf_counter
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.field import Field
@@ -16,7 +15,7 @@ from scopeline_calibration.light import Light
 from scopeline_models.datasets.names import label_key, precedence
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import Bundle, load_bundle
-from scopeline_models.runtime.engine import Engine
+from scopeline_models.runtime.engine import Answer, Engine
 from scopeline_models.runtime.engines.names import PROVIDER_NAMES, EngineName
 from scopeline_models.runtime.manifest import (
     MOST_CLASSES,
@@ -37,6 +36,12 @@ def load_bundles(models: Models) -> list[Bundle]:
     if not (bundles := [load_bundle(model) for model in each_model(models)]):
         raise ScopelineError("No model is named; give a bundle's folder.")
     return bundles
+
+
+def check_outlines(bundles: Sequence[Bundle], remedy: str = "choose another --model") -> None:
+    if not any(bundle.manifest.classes for bundle in bundles):
+        name = bundles[0].manifest.name
+        raise ScopelineError(f"The model '{name}' has frame labels and no outlines; {remedy}.")
 
 
 def joint_checksum(bundles: Sequence[Bundle]) -> str:
@@ -63,8 +68,14 @@ class Ensemble:
             self._order.sort(key=lambda index: precedence(classes[index].name))
             classes = _told_apart([classes[index] for index in self._order])
         self.classes = tuple(classes)
-        sizes = (bundle.manifest.graph.outputs[0].shape[:1:-1] for bundle in bundles)
-        width, height = max(sizes)
+        self.frame_labels = tuple(label for b in bundles for label in b.manifest.frame_labels)
+        if len(bundles) > 1:
+            _check_distinct("name", [label.name for label in self.frame_labels])
+        self.modality = bundles[0].manifest.modality
+        if any(bundle.manifest.modality is not self.modality for bundle in bundles):
+            raise ScopelineError("One model is for a scope and one for ultrasound; run either.")
+        sizes = (b.manifest.outputs[0].shape[:1:-1] for b in bundles if b.manifest.classes)
+        width, height = max(sizes, default=(1, 1))
         self.size = width, height
         self._engines = [Engine(bundle, name, threads=threads, live=live) for bundle in bundles]
 
@@ -96,6 +107,7 @@ class Ensemble:
             trained_on="; ".join(dict.fromkeys(manifest.trained_on for manifest in manifests)),
             caution=" ".join(dict.fromkeys(m.caution for m in manifests if m.caution)),
             classes=classes,
+            frame_labels=self.frame_labels,
         )
 
     def prepare(
@@ -106,15 +118,17 @@ class Ensemble:
         frames = {size: prepare(picture, field, size, pitch, light) for size in set(sizes)}
         return [frames[size] for size in sizes]
 
-    def run(self, frames: Sequence[Picture]) -> NDArray[np.float32]:
-        """Probabilities `(classes, height, width)` over the field's box."""
+    def run(self, frames: Sequence[Picture]) -> Answer:
+        """Its planes span the field's box."""
         began = perf_counter()
         outputs = [engine.run(frame) for engine, frame in zip(self._engines, frames, strict=True)]
         self.last_run = began, perf_counter()
         if len(outputs) == 1:
             return outputs[0]
-        planes = [plane for output in outputs for plane in output]
-        return np.array([cv2.resize(planes[index], self.size) for index in self._order], np.float32)
+        planes = [plane for output in outputs for plane in output.planes]
+        resized = np.array([cv2.resize(planes[n], self.size) for n in self._order], np.float32)
+        labels = np.concatenate([output.labels for output in outputs])
+        return Answer(resized.reshape(-1, *self.size[::-1]), labels)
 
     def cancel(self) -> None:
         """Any thread may call."""
@@ -126,13 +140,17 @@ class Ensemble:
         return max(self._engines, key=lambda engine: list(PROVIDER_NAMES).index(engine.provider))
 
 
-def _told_apart(classes: list[TissueClass]) -> list[TissueClass]:
-    keys = [label_key(tissue.name) for tissue in classes]
-    if twice := [tissue.name for tissue in classes if keys.count(label_key(tissue.name)) > 1]:
+def _check_distinct(verb: str, names: list[str]) -> None:
+    keys = list(map(label_key, names))
+    if twice := [name for name in names if keys.count(label_key(name)) > 1]:
         raise ScopelineError(
-            f"Two of the models outline '{twice[0]}'; run one of them, or compare them with "
+            f"Two of the models {verb} '{twice[0]}'; run one of them, or compare them with "
             "`scopeline evaluate`."
         )
+
+
+def _told_apart(classes: list[TissueClass]) -> list[TissueClass]:
+    _check_distinct("outline", [tissue.name for tissue in classes])
     if len(classes) > MOST_CLASSES:
         raise ScopelineError(f"The models have over {MOST_CLASSES} classes in all; run fewer.")
     if len({tissue.colour.lower() for tissue in classes}) == len(classes):

@@ -6,10 +6,12 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scopeline_calibration.arrays import Size
+from scopeline_models.runtime.modality import Modality
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESEARCH_ONLY = "Research use only; not a medical device."
 SEGMENT_GRAPH, FRAME, PROBABILITIES = "segment", "frame", "probabilities"
+FRAME_LABELS = "frame_labels"
 INT8_GRAPH = "segment_int8"
 MOST_CLASSES = 255
 LONGEST_NAME = 60
@@ -45,6 +47,13 @@ class TissueClass(_Record):
         return self.at(threshold) if 0 < threshold < 1 else self
 
 
+class FrameLabel(_Record):
+    """Something that a whole frame can show, such as a landmark."""
+
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
+    threshold: float = Field(gt=0, lt=1)
+
+
 class Tensor(_Record):
     name: str
     dtype: Literal["uint8", "float32"]
@@ -63,7 +72,9 @@ class Manifest(_Record):
     name: str = Field(min_length=1)
     architecture: str
     graphs: dict[str, Graph]
-    classes: tuple[TissueClass, ...] = Field(min_length=1, max_length=MOST_CLASSES)
+    classes: tuple[TissueClass, ...] = Field(max_length=MOST_CLASSES)
+    frame_labels: tuple[FrameLabel, ...] = Field(default=(), max_length=MOST_CLASSES)
+    modality: Modality = Modality.SCOPE
     trained_on: str
     caution: str = Field(default="", max_length=LONGEST_CAUTION)
     checksums: dict[FileName, str]
@@ -71,6 +82,11 @@ class Manifest(_Record):
     @property
     def graph(self) -> Graph:
         return self.graphs[SEGMENT_GRAPH]
+
+    @property
+    def outputs(self) -> tuple[Tensor, ...]:
+        """Those in use: the classes' if there are any, then the frame labels' if there are any."""
+        return self.graph.outputs[: bool(self.classes) + bool(self.frame_labels)]
 
     @property
     def checksum(self) -> str:
@@ -84,15 +100,20 @@ class Manifest(_Record):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if len({tissue.name.casefold() for tissue in self.classes}) < len(self.classes):
-            raise ValueError("two classes have the same name")
+        if not (self.classes or self.frame_labels):
+            raise ValueError("it has neither classes nor frame labels")
+        for kind, named in (("classes", self.classes), ("frame labels", self.frame_labels)):
+            if len({one.name.casefold() for one in named}) < len(named):
+                raise ValueError(f"two {kind} have the same name")
         if SEGMENT_GRAPH not in self.graphs:
             raise ValueError(f"it has no graph named '{SEGMENT_GRAPH}'")
         frame, output = self.graph.inputs[0], self.graph.outputs[0]
         if frame.dtype != "uint8" or len(frame.shape) != 4 or frame.shape[::3] != (1, 3):
             raise ValueError("the graph's input is not uint8 of shape (1, height, width, 3)")
-        if len(output.shape) != 4 or output.shape[:2] != (1, len(self.classes)):
+        if self.classes and (len(output.shape) != 4 or output.shape[:2] != (1, len(self.classes))):
             raise ValueError("the graph's output is not of shape (1, classes, height, width)")
+        if self.frame_labels and self.outputs[-1].shape != (1, len(self.frame_labels)):
+            raise ValueError("the graph has no output of shape (1, frame labels)")
         for graph in (self.graph, self.graphs.get(INT8_GRAPH, self.graph)):
             if graph.file not in self.checksums:
                 raise ValueError(f"{graph.file} has no checksum")
@@ -108,16 +129,17 @@ class ModelIdentity(_Record):
     trained_on: str
     caution: str
     classes: tuple[TissueClass, ...]
+    frame_labels: tuple[FrameLabel, ...] = ()
 
 
 def segment_graph(
-    file: str, size: Size, classes: int, output_size: Size | None = None
+    file: str, size: Size, classes: int, output_size: Size | None = None, labels: int = 0
 ) -> dict[str, Graph]:
     """The `graphs` entry of a model, whose output is as large as its input unless said."""
     frame = Tensor(name=FRAME, dtype="uint8", shape=(1, *size[::-1], 3))
-    shape = (1, classes, *(output_size or size)[::-1])
-    output = Tensor(name=PROBABILITIES, dtype="float32", shape=shape)
-    return {SEGMENT_GRAPH: Graph(file=file, inputs=(frame,), outputs=(output,))}
+    shapes = {PROBABILITIES: (1, classes, *(output_size or size)[::-1]), FRAME_LABELS: (1, labels)}
+    outputs = (Tensor(name=name, dtype="float32", shape=s) for name, s in shapes.items() if s[1])
+    return {SEGMENT_GRAPH: Graph(file=file, inputs=(frame,), outputs=tuple(outputs))}
 
 
 def default_colour(index: int) -> str:

@@ -1,5 +1,7 @@
 """What the segmenter says about one frame."""
 
+import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -17,6 +19,7 @@ from scopeline_models.runtime.manifest import TissueClass
 from scopeline_models.runtime.motion import Motion, Move, Scene, in_pixels
 from scopeline_models.runtime.regions import without_specks
 
+ONLY_NAMES = "Captions only"
 _OUTLINE_TOLERANCE = 0.05  # in the model's pixels
 
 
@@ -31,6 +34,9 @@ class Segmentation:
 
     Where earlier frames have steadied the probabilities, `unsteadied` are the model's own.
     A mask is `unsure` when it is carried onto a frame in which its tissue cannot be made out.
+
+    `frame_labels` has the model's probability that the frame shows each of its frame labels, and
+    `captions` those to be shown, which are steadied in a video.
     """
 
     frame_size: Size
@@ -46,6 +52,8 @@ class Segmentation:
     unsteadied: NDArray[np.float32] | None = None
     unsure: bool = False
     misfit: str = ""
+    frame_labels: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    captions: tuple[str, ...] = ()
 
     @classmethod
     def without_model(cls, picture: Picture, observation: Observation) -> Self:
@@ -54,7 +62,18 @@ class Segmentation:
 
     @property
     def looked(self) -> bool:
-        return self.sight is Sight.CLEAR and any(c.name not in self.hidden for c in self.classes)
+        outlines = any(tissue.name not in self.hidden for tissue in self.classes)
+        return self.sight is Sight.CLEAR and (outlines or self.only_names)
+
+    @property
+    def in_view(self) -> tuple[str, ...] | None:
+        """The `captions`, or None where no frame label has been judged."""
+        return self.captions if self.frame_labels and self.sight is Sight.CLEAR else None
+
+    @property
+    def only_names(self) -> bool:
+        """Whether the model has frame labels and draws no outlines."""
+        return bool(self.frame_labels) and not self.classes
 
     def shown_with(self, classes: tuple[TissueClass, ...], hidden: frozenset[str]) -> Self:
         """The same probabilities under other thresholds and switches."""
@@ -131,6 +150,8 @@ class Segmentation:
     def summary(self) -> str:
         if self.found:
             return f"Outlined: {', '.join(self.found)}"
+        if self.only_names and self.looked and not self.frozen:
+            return ONLY_NAMES
         return self.why_empty.capitalize() if self.looked else f"Not looking: {self.why_empty}"
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -9,13 +10,16 @@ import numpy as np
 from scopeline_calibration.arrays import Picture, Size
 from scopeline_calibration.fibres import FibreWatch, fibre_pitch
 from scopeline_calibration.view import Observation, Observer, Sight, observe_still
+from scopeline_calibration.view.sector import SectorObserver, observe_sector
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.captions import SteadyCaptions
 from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.ensemble import Ensemble, Models, load_bundles
 from scopeline_models.runtime.manifest import ModelIdentity
 from scopeline_models.runtime.memory import Memory
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.runtime.motion import Scene
 from scopeline_models.runtime.profile import ProfileOrPath, as_profile
 from scopeline_models.runtime.segmentation import Segmentation
@@ -38,7 +42,8 @@ class Segmenter:
 
     Without `memory`, each frame of a video is outlined as if no other had come before it. With
     `live`, a GPU engine is built in the background; see `Engine`. A scope `profile` corrects the
-    model's input on the frames that it fits.
+    model's input on the frames that it fits. An ultrasound model sees the sector in place of a
+    scope's field.
     """
 
     def __init__(
@@ -62,7 +67,8 @@ class Segmenter:
             load_bundles(model), EngineName(engine), threads=self.threads, live=live
         )
         self.classes = tuple(c.at(threshold) if threshold else c for c in self.engine.classes)
-        self._remembers = memory
+        self.modality = self.engine.modality
+        self._remembers, self._is_scope = memory, self.modality is Modality.SCOPE
         self.restart()
 
     @property
@@ -75,8 +81,8 @@ class Segmenter:
 
     def still(self, picture: Picture) -> Segmentation:
         """Segment a picture that has nothing to do with the ones before it."""
-        seen = observe_still(_checked(picture))
-        pitch = fibre_pitch(picture, seen.field) if seen.field else None
+        seen = (observe_still if self._is_scope else observe_sector)(_checked(picture))
+        pitch = fibre_pitch(picture, seen.field) if seen.field and self._is_scope else None
         return self.infer(self._prepared(picture, seen, pitch))
 
     def frame(self, picture: Picture, time: float) -> Segmentation:
@@ -86,7 +92,8 @@ class Segmenter:
     def prepare(self, picture: Picture, time: float) -> Prepared:
         """The first of `frame`'s three steps. Each may have a thread, and takes frames in order."""
         seen = self._observer.update(_checked(picture), time)
-        pitch = self._fibres.update(picture, seen.field, time) if seen.field else None
+        field = seen.field if self._is_scope else None
+        pitch = self._fibres.update(picture, field, time) if field else None
         prepared = self._prepared(picture, seen, pitch)
         if seen.field and prepared.frames:
             return replace(prepared, scene=Scene(picture, seen.field, prepared.pitch))
@@ -94,12 +101,14 @@ class Segmenter:
 
     def infer(self, prepared: Prepared) -> Segmentation:
         """On the CPU, several threads may call at once."""
-        seen = prepared.seen
+        seen, labels = prepared.seen, self.engine.frame_labels
         if seen.field and prepared.frames:
-            probabilities = self.engine.run(prepared.frames)
+            probabilities, chances = self.engine.run(prepared.frames)
             probabilities *= seen.field.coverage(self.engine.size)
         else:
             probabilities = np.zeros((len(self.classes), *self.engine.size[::-1]), np.float32)
+            chances = np.zeros(len(labels), np.float32)
+        scored = list(zip(labels, chances.tolist(), strict=True))
         return Segmentation(
             prepared.frame_size,
             seen.field,
@@ -110,13 +119,18 @@ class Segmenter:
             fibre_pitch=prepared.pitch,
             scene=prepared.scene,
             misfit=prepared.misfit,
+            frame_labels={label.name: chance for label, chance in scored},
+            captions=tuple(label.name for label, chance in scored if chance > label.threshold),
         )
 
     def steady(self, own: Segmentation, time: float) -> Segmentation:
+        if self._remembers and (names := own.frame_labels):
+            shown = self._captions.update([name in own.captions for name in names], time)
+            own = replace(own, captions=tuple(compress(names, shown)) if own.scene else ())
         if own.field is None or own.scene is None:
-            self.forget_outlines()
+            self._memory = Memory()
             return own
-        if not self._remembers:
+        if not (self._remembers and self.classes):
             return own
         steadied, held = self._memory.update(own.probabilities, self.classes, own.scene, time)
         steadied = np.minimum(steadied, own.field.coverage(self.engine.size))
@@ -127,12 +141,14 @@ class Segmenter:
         self._observer.look_early(picture, time)
 
     def forget_outlines(self) -> None:
-        """The next frame's outline will owe nothing to earlier ones."""
+        """The next frame's outline and captions will owe nothing to earlier ones."""
         self._memory = Memory()
+        self._captions: SteadyCaptions = SteadyCaptions()
 
     def restart(self) -> None:
         """Forget earlier frames, before another video."""
-        self._observer, self._fibres = Observer(), FibreWatch()
+        self._observer = Observer() if self._is_scope else SectorObserver()
+        self._fibres = FibreWatch()
         self.forget_outlines()
 
     def renewed(self) -> Self:

@@ -32,6 +32,20 @@ def augment(picture: Picture, planes: Planes, side: int, rng: Rng) -> tuple[Pict
     return picture, planes
 
 
+def augment_upright(
+    picture: Picture, planes: Planes, side: int, rng: Rng, *, degrees: float, mirror: bool
+) -> tuple[Picture, Planes]:
+    """For anatomy, which is known by the whole view and by which way up it lies."""
+    zoom = np.exp(rng.uniform(-0.25, 0.25)) * side / len(picture)
+    target = side * (0.5 + rng.uniform(-0.08, 0.08, 2))
+    turn, centre = rng.triangular(-degrees, 0, degrees), np.full(2, len(picture) / 2)
+    warp = _warp(centre, target, turn, zoom, rng, mirror=mirror)
+    picture, planes = _warped(picture, planes, warp, side)
+    if rng.random() < 0.15:
+        picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.5))
+    return _relight(picture, rng), planes
+
+
 def transplant(
     host: Picture, donor: Picture, donor_planes: Planes, rng: Rng
 ) -> tuple[Picture, Planes]:
@@ -67,10 +81,12 @@ def _warped(picture: Picture, planes: Planes, warp: Plane, side: int) -> tuple[P
     return cv2.warpAffine(picture, warp, (side, side)), np.stack(moved).astype(np.uint8, copy=False)
 
 
-def _warp(source: Plane, target: Plane, degrees: float, zoom: float, rng: Rng) -> Plane:
+def _warp(
+    source: Plane, target: Plane, degrees: float, zoom: float, rng: Rng, *, mirror: bool = True
+) -> Plane:
     stretch = np.exp(rng.uniform(-0.12, 0.12))
     linear = cv2.getRotationMatrix2D((0, 0), degrees, zoom)[:, :2]
-    linear = linear * [stretch * rng.choice([-1, 1]), 1 / stretch]
+    linear = linear * [stretch * (rng.choice([-1, 1]) if mirror else 1), 1 / stretch]
     return np.column_stack([linear, target - linear @ source])
 
 

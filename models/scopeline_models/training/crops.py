@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,14 +13,13 @@ from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Picture
 from scopeline_calibration.fibres import fibre_pitch
-from scopeline_calibration.field import find_field
 from scopeline_models.datasets.example import HALF, Example
-from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.saved_split import mark_of
 from scopeline_models.datasets.signatures import signature
 from scopeline_models.errors import ScopelineError
 from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.runtime.prepare import prepare
 
 Planes = NDArray[np.uint8]
@@ -30,7 +29,7 @@ Planes = NDArray[np.uint8]
 class Crops:
     """`places` are where the `examples` lie in `file`. `present` is `(examples, classes)`.
 
-    `areas` are the pixels that each example's lesions cover.
+    `areas` are the pixels that each example's lesions cover. A record has `stored_planes`.
     """
 
     file: Path
@@ -41,6 +40,7 @@ class Crops:
     areas: NDArray[np.intp]
     marks: list[str]
     digest: str
+    stored_planes: int
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -48,17 +48,36 @@ class Crops:
     def read(self, index: int) -> tuple[Picture, Planes]:
         """An RGB picture, and its truth as `(classes, side, side)`."""
         area = self.side**2
-        size = (3 + self.present.shape[1]) * area
+        size = (3 + self.stored_planes) * area
         record = np.fromfile(self.file, np.uint8, size, offset=int(self.places[index]) * size)
         picture, planes = np.split(record, [3 * area])
-        return picture.reshape(self.side, self.side, 3), planes.reshape(-1, self.side, self.side)
+        truth: Planes = planes.reshape(-1, self.side, self.side)
+        if self.present.shape[1] < len(truth):
+            truth = truth.max(0, keepdims=True)
+        return picture.reshape(self.side, self.side, 3), truth
+
+    def merged(self) -> "Crops":
+        """With one class, the union of all. Where one of them is not labelled, nor is that."""
+        examples = [replace(e, labelled=(all(e.labelled),)) for e in self.examples]
+        present = self.present.any(1, keepdims=True) & self.labelled.all(1, keepdims=True)
+        return replace(self, examples=examples, present=present)
 
     def subset(self, indices: Sequence[int]) -> "Crops":
         examples, marks = [self.examples[i] for i in indices], [self.marks[i] for i in indices]
         rows = list(indices)
         places, present, areas = self.places[rows], self.present[rows], self.areas[rows]
         digest = hashlib.sha256(self.digest.encode() + places.tobytes()).hexdigest()
-        return Crops(self.file, self.side, examples, places, present, areas, marks, digest)
+        return Crops(
+            self.file,
+            self.side,
+            examples,
+            places,
+            present,
+            areas,
+            marks,
+            digest,
+            self.stored_planes,
+        )
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
@@ -81,9 +100,9 @@ class Crop:
 
 def crop_of(example: Example, side: int) -> Crop | None:
     """None if no scope field is found, as the model never sees such a picture."""
-    picture = read_image(example.image)
+    picture = example.picture()
     planes = example.planes((picture.shape[1], picture.shape[0]))
-    if (field := find_field(picture)) is None:
+    if (field := example.field_in(picture)) is None:
         return None
     size = side, side
     small = [
@@ -91,7 +110,8 @@ def crop_of(example: Example, side: int) -> Crop | None:
         for plane, known in zip(planes, example.labelled, strict=True)
     ]
     mark = mark_of(example.image, signature(picture, field))
-    pitch, profile = fibre_pitch(picture, field), example.profile
+    pitch = fibre_pitch(picture, field) if example.modality is Modality.SCOPE else None
+    profile = example.profile
     pitch, light = profile.applied(field, pitch) if profile else (pitch, None)
     prepared = prepare(picture, field, size, pitch, light)
     return Crop(prepared, np.stack(small) & field.mask(size), mark)
@@ -108,7 +128,8 @@ def prepare_crops(
         kept, present, marks = stored["kept"], stored["present"], stored["marks"].tolist()
         areas, digest = stored["areas"], str(stored["digest"])
     chosen = [examples[number] for number in kept]
-    return Crops(file, side, chosen, np.arange(len(kept)), present, areas, marks, digest)
+    places = np.arange(len(kept))
+    return Crops(file, side, chosen, places, present, areas, marks, digest, present.shape[1])
 
 
 def _write(

@@ -8,14 +8,19 @@ from numpy.typing import NDArray
 from torch.utils.data import Dataset, Sampler
 
 from scopeline_calibration.arrays import Picture, Plane
-from scopeline_models.training.augment import augment, transplant
+from scopeline_models.runtime.modality import Modality
+from scopeline_models.training.augment import augment, augment_upright, transplant
 from scopeline_models.training.conditions import in_conditions
 from scopeline_models.training.crops import Crops, Planes
 from scopeline_models.training.recipe import Recipe
+from scopeline_models.training.syllabus import Syllabus
 
 Drawn = tuple[Picture, Planes, NDArray[np.bool_]]
 """A picture, its truth, and the classes that the truth speaks for."""
 _TRANSPLANT_SHARE = 0.22
+# So that the model also works on the files of a set that is stored with red and blue swapped.
+_AS_STORED_SHARE = 0.25
+_MOST_DEGREES = {Modality.SCOPE: 90, Modality.ULTRASOUND: 30}
 
 
 class AsTheyAre(Dataset[Drawn]):
@@ -43,8 +48,11 @@ class Shuffled(Dataset[Drawn]):
 class Draws(Dataset[Drawn]):
     """Draw `n` depends on `n` and the seed alone, so a resumed run sees what it would have seen."""
 
-    def __init__(self, crops: Crops, recipe: Recipe, side: int) -> None:
+    def __init__(self, crops: Crops, recipe: Recipe, syllabus: Syllabus, side: int) -> None:
         self._pictures, self._seed, self._side = AsTheyAre(crops), recipe.seed, side
+        self._modality, self._sided = syllabus.modality, syllabus.sided
+        self._upright = self._sided or self._modality is Modality.ULTRASOUND
+        self._swapped = crops.examples[0].swapped
         has_lesion, weights = crops.present.any(1), crops.weights
         # A lesion a tenth of the usual size is drawn 2.5 times as often.
         sizes = np.clip(crops.areas / np.median(crops.areas[has_lesion]), 0.1, 3)
@@ -58,13 +66,24 @@ class Draws(Dataset[Drawn]):
         rng = np.random.default_rng([self._seed, draw])
         if rng.random() < self._free_share:
             picture, planes, labelled = self._pick(self._lesion_free, rng)
-            if rng.random() < _TRANSPLANT_SHARE:
+            if rng.random() < _TRANSPLANT_SHARE and not self._upright:
                 donor, donor_planes, donor_labelled = self._pick(self._lesions, rng)
                 picture, planes = transplant(picture, donor, donor_planes, rng)
                 labelled = labelled & donor_labelled
         else:
             picture, planes, labelled = self._pick(self._lesions, rng)
-        return *in_conditions(*augment(picture, planes, self._side, rng), rng), labelled
+        if self._upright:
+            degrees, mirror = _MOST_DEGREES[self._modality], not self._sided
+            picture, planes = augment_upright(
+                picture, planes, self._side, rng, degrees=degrees, mirror=mirror
+            )
+        else:
+            picture, planes = augment(picture, planes, self._side, rng)
+        if self._modality is Modality.SCOPE:
+            picture, planes = in_conditions(picture, planes, rng)
+        if self._swapped and rng.random() < _AS_STORED_SHARE:
+            picture = picture[..., ::-1].copy()
+        return picture, planes, labelled
 
     def _pick(self, cumulative: Plane, rng: np.random.Generator) -> Drawn:
         return self._pictures[int(cumulative.searchsorted(rng.uniform(0, cumulative[-1]), "right"))]

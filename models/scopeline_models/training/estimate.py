@@ -17,6 +17,7 @@ from scopeline_models.training.fit import WATCHED_PICTURES
 from scopeline_models.training.learner import loss_of
 from scopeline_models.training.recipe import Hardware, Recipe
 from scopeline_models.training.start import Start
+from scopeline_models.training.syllabus import Syllabus
 
 _SAMPLES, _TRIAL_S = 16, 3.0
 # Measured beside the network's own step: augmenting, the optimiser, and exporting one bundle.
@@ -29,6 +30,7 @@ def estimate_seconds(
     shares: tuple[float, float],
     start: Start,
     recipe: Recipe,
+    syllabus: Syllabus,
     hardware: Hardware,
     runs: int,
 ) -> float:
@@ -37,7 +39,7 @@ def estimate_seconds(
     for _ in in_parallel(partial(crop_of, side=start.side), samples):
         pass
     preparing = (perf_counter() - began) / len(samples)
-    learning = _seconds_a_picture(start, len(examples[0].labelled), recipe)
+    learning = _seconds_a_picture(start, syllabus, recipe)
     if torch.cuda.is_available():
         learning /= hardware.processes
     training, validation = (round(share * len(examples)) for share in shares)
@@ -63,9 +65,9 @@ def in_words(seconds: float) -> str:
     return f"{minutes / 60:.0f} hours" if minutes < 72 * 60 else f"{minutes / 1440:.0f} days"
 
 
-def _seconds_a_picture(start: Start, classes: int, recipe: Recipe) -> float:
+def _seconds_a_picture(start: Start, syllabus: Syllabus, recipe: Recipe) -> float:
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    model = start.model(["class"] * classes, weights=False).to(device).train()
+    model, classes = start.model(syllabus, weights=False).to(device).train(), len(syllabus.classes)
 
     def timed(pictures: int) -> float:
         side, began = start.side, perf_counter()

@@ -18,7 +18,7 @@ from scopeline_models.parallel import spare_cores
 from scopeline_models.runtime.bundle import Bundle
 from scopeline_models.runtime.engine import Engine
 from scopeline_models.runtime.engines.names import EngineName
-from scopeline_models.runtime.manifest import FRAME, PROBABILITIES
+from scopeline_models.runtime.manifest import FRAME, FRAME_LABELS, PROBABILITIES
 
 WEIGHTS_FILE = "weights.safetensors"
 MODEL_FILE = "model.onnx"
@@ -27,8 +27,8 @@ _ROUNDING_MARGIN = 8
 _OPSET = 18  # TensorRT 10 reads 9 to 20.
 
 
-def export(model: Deployed, side: int, folder: Path) -> Size:
-    """Write the ONNX graph, and the weights for fine-tuning. Returns the size of its output."""
+def export(model: Deployed, side: int, folder: Path) -> Size | None:
+    """Write the ONNX graph, and the weights for fine-tuning. Returns the size of its planes."""
     model.cpu().eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
@@ -37,7 +37,8 @@ def export(model: Deployed, side: int, folder: Path) -> Size:
             model,
             (torch.zeros((1, side, side, 3), dtype=torch.uint8),),
             input_names=[FRAME],
-            output_names=[PROBABILITIES],
+            output_names=[PROBABILITIES] * bool(model.classes)
+            + [FRAME_LABELS] * bool(model.labels),
             opset_version=_OPSET,
             verbose=False,
         )
@@ -50,6 +51,8 @@ def export(model: Deployed, side: int, folder: Path) -> Size:
     onnx.save(exported, folder / MODEL_FILE)
     weights = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
     (folder / WEIGHTS_FILE).write_bytes(save(weights, {"preprocess": str(model.preprocess)}))
+    if not model.classes:
+        return None
     height, width = (side.dim_value for side in parts.output[0].type.tensor_type.shape.dim[2:])
     return width, height
 
@@ -59,12 +62,13 @@ def check_export(model: Deployed, bundle: Bundle, pictures: Sequence[Picture]) -
     engine = Engine(bundle, EngineName.CPU_FLOAT32, threads=spare_cores(kept=0))
     frames = torch.tensor(np.stack(pictures))
     with torch.inference_mode():
-        expected = model(frames).numpy()
-        gap = float(np.abs([engine.run(picture) for picture in pictures] - expected).max())
+        expected = _in_rows(model(frames))
+        got = [np.append(*engine.run(picture)) for picture in pictures]
+        gap = float(np.abs(got - expected).max())
         allowed = TOLERANCE
         if gap > allowed:
             # Logits in the thousands, as under the wrong preprocessing, magnify mere rounding.
-            rounding = np.abs(deepcopy(model).double()(frames).numpy() - expected).max()
+            rounding = np.abs(_in_rows(deepcopy(model).double()(frames)) - expected).max()
             allowed = max(allowed, _ROUNDING_MARGIN * float(rounding))
     if not gap <= allowed:
         raise ScopelineError(
@@ -72,3 +76,7 @@ def check_export(model: Deployed, bundle: Bundle, pictures: Sequence[Picture]) -
             "so no bundle was written; check the preprocessing, or upgrade torch and onnxruntime."
         )
     return gap
+
+
+def _in_rows(outputs: Sequence[torch.Tensor]) -> np.ndarray:
+    return torch.cat([output.flatten(1) for output in outputs], 1).numpy()

@@ -21,6 +21,7 @@ from scopeline_models.training.crops import Crops
 from scopeline_models.training.draws import AsTheyAre, DrawNumbers, Draws, Shuffled
 from scopeline_models.training.learner import Learner
 from scopeline_models.training.recipe import Hardware, Recipe
+from scopeline_models.training.syllabus import Syllabus
 
 CURVES_FILE = "curves.csv"
 # The curves need no more; the thresholds are fitted on all of them.
@@ -33,6 +34,7 @@ def fit(
     training: Crops,
     validation: Crops,
     recipe: Recipe,
+    syllabus: Syllabus,
     hardware: Hardware,
     checkpoint: Path,
     progress: Progress,
@@ -51,6 +53,7 @@ def fit(
     decay = max(1 - 1 / (_AVERAGED_SHARE * steps), 0.0)
     averaging = [] if recipe.plain else [WeightAveraging(multi_avg_fn=get_ema_multi_avg_fn(decay))]
     on_gpu, several = torch.cuda.is_available(), hardware.processes > 1
+    sharing = "ddp" if model.classes else "ddp_find_unused_parameters_true"  # The decoder's.
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     logging.getLogger("lightning.fabric").setLevel(logging.ERROR)
     with warnings.catch_warnings():
@@ -59,7 +62,7 @@ def fit(
             accelerator="cuda" if on_gpu else "cpu",
             devices=hardware.devices,
             num_nodes=hardware.machines,
-            strategy="ddp" if several else "auto",
+            strategy=sharing if several else "auto",
             precision=precision(),
             sync_batchnorm=on_gpu and several,
             use_distributed_sampler=False,
@@ -76,7 +79,7 @@ def fit(
         loader = DataLoader(
             Shuffled(training, recipe.seed)
             if recipe.plain
-            else Draws(training, recipe, validation.side),
+            else Draws(training, recipe, syllabus, validation.side),
             batch,
             sampler=DrawNumbers(steps_an_epoch * recipe.batch, hardware.rank, hardware.processes),
             num_workers=min((os.cpu_count() or 1) // hardware.devices, 12) if on_gpu else 0,

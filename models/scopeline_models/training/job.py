@@ -8,6 +8,7 @@ from scopeline_models.datasets.splits import Splitting
 from scopeline_models.runtime.bundle import Bundle
 from scopeline_models.training.publishing import Destination
 from scopeline_models.training.recipe import Hardware, Recipe
+from scopeline_models.training.syllabus import Syllabus
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,3 +22,7 @@ class Job:
     splitting: Splitting = field(default_factory=Splitting)
     hardware: Hardware = field(default_factory=Hardware)
     teachers: Sequence[Bundle] = ()
+
+    @property
+    def syllabus(self) -> Syllabus:
+        return Syllabus.of(self.labels, self.recipe)

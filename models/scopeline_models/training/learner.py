@@ -12,8 +12,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR
 
+from scopeline_models.datasets.example import HALF
 from scopeline_models.errors import ScopelineError
-from scopeline_models.networks.deployed import Deployed, is_head, resized
+from scopeline_models.networks.deployed import Deployed, is_head
+from scopeline_models.networks.layers import resized
 from scopeline_models.training.recipe import STUDY_LAST_RATE, Recipe
 
 _PRESENCE_WEIGHT = 0.4
@@ -23,29 +25,46 @@ Batch = Sequence[Tensor]
 def loss_of(model: Deployed, batch: Batch, *, plain: bool) -> tuple[Tensor, Tensor]:
     """With the Dice of each lesion that is present. A class that is not labelled costs nothing."""
     frames, planes, labelled = batch
-    pixels, presence = model.logits(frames)
-    truth, known = planes / 255, labelled.float()
+    pixels, presence, labels = model.logits(frames)
+    loss, dice = torch.zeros((), device=frames.device), torch.zeros(0, device=frames.device)
+    if labels is not None:
+        shown = planes.amax((2, 3)) > HALF
+        loss = _mean(_entropy(labels.float(), shown.float()), labelled.float())
+    if pixels is not None:
+        if pixels.shape[1] < planes.shape[1]:  # One outline for all the classes.
+            planes, labelled = planes.amax(1, keepdim=True), labelled.all(1, keepdim=True)
+        own, dice = _outline_loss(pixels, presence, planes / 255, labelled.float(), plain=plain)
+        loss = loss + own
+    return loss, dice
+
+
+def _outline_loss(
+    pixels: Tensor, presence: Tensor | None, truth: Tensor, known: Tensor, *, plain: bool
+) -> tuple[Tensor, Tensor]:
     if pixels.shape[2:] != truth.shape[2:]:
-        truth = functional.avg_pool2d(
-            truth, 2
-        )  # Still finer than the logits, at a quarter the work.
+        # Still finer than the logits, at a quarter the work.
+        truth = functional.avg_pool2d(truth, 2)
     logits = resized(pixels.float(), truth.shape[2:])
     present = (truth.amax((2, 3)) > 0.5) * known
-
-    def mean(values: Tensor, counted: Tensor) -> Tensor:
-        return (values * counted).sum() / counted.sum().clamp(min=1)
 
     def overlap(found: Tensor) -> Tensor:
         return 2 * (found * truth).sum((2, 3)) / (found.sum((2, 3)) + truth.sum((2, 3)) + 1)
 
-    entropy = functional.binary_cross_entropy_with_logits
-    loss = mean(entropy(logits, truth, reduction="none").mean((2, 3)), known)
+    loss = _mean(_entropy(logits, truth).mean((2, 3)), known)
     if not plain:
-        loss = loss + mean(1 - overlap(logits.sigmoid()), present)
+        loss = loss + _mean(1 - overlap(logits.sigmoid()), present)
     if presence is not None:
-        doubt = entropy(presence.float().flatten(1), present, reduction="none")
-        loss = loss + _PRESENCE_WEIGHT * mean(doubt, known)
+        doubt = _entropy(presence.float().flatten(1), present)
+        loss = loss + _PRESENCE_WEIGHT * _mean(doubt, known)
     return loss, overlap(logits.detach() > 0)[present > 0]
+
+
+def _entropy(logits: Tensor, truth: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
+
+
+def _mean(values: Tensor, counted: Tensor) -> Tensor:
+    return (values * counted).sum() / counted.sum().clamp(min=1)
 
 
 class Learner(LightningModule):
@@ -80,8 +99,9 @@ class Learner(LightningModule):
     def configure_optimizers(self) -> OptimizerLRScheduler:
         recipe, steps = self._recipe, self._steps
         groups = defaultdict(list)
-        for name, weight in self.model.network.named_parameters():
-            rate = recipe.learning_rate * (recipe.head_haste if is_head(name) else 1)
+        for name, weight in self.model.named_parameters():
+            hasty = is_head(name.removeprefix("network."))
+            rate = recipe.learning_rate * (recipe.head_haste if hasty else 1)
             groups[rate, recipe.weight_decay * (recipe.plain or weight.ndim > 1)].append(weight)
         optimiser = torch.optim.AdamW(
             (

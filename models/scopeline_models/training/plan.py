@@ -6,11 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scopeline_calibration.field import find_field
 from scopeline_models.datasets import summary
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.example import Example
-from scopeline_models.datasets.images import read_image
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.names import counted, some_of
 from scopeline_models.datasets.saved_split import mark_of, signature_in
@@ -43,7 +41,9 @@ def make_plan(
     say: Say,
     *,
     reuse: bool = False,
+    each_class: bool = True,
 ) -> Plan:
+    """Unless `each_class` is to be learnt, some of them may be missing from training."""
     crops = prepare_crops(labels.examples, side, file, progress, reuse=reuse)
     kept = {example.image for example in crops.examples}
     if blank := [e.image.name for e in labels.examples if e.image not in kept]:
@@ -66,8 +66,9 @@ def make_plan(
         title = f"Fold {fold}" if how.folds else "Split"
         for line in (*remarks, f"{title} by {how.unit}: {summary.split_line(split, examples)}"):
             say(line)
+        shown = crops.present[split[Part.TRAIN]].any(0)
         for number, name in enumerate(labels.classes, start=1):
-            if not crops.present[split[Part.TRAIN], number - 1].any():
+            if not (shown[number - 1] if each_class else shown.any()):
                 raise ScopelineError(
                     f"No training mask shows '{name}' (value {number}); check --class, or add "
                     "cases that show it."
@@ -90,8 +91,8 @@ def expected_shares(labels: LabelledSet, how: Splitting) -> tuple[float, float]:
 
 def _mark(example: Example) -> str | None:
     try:
-        picture = read_image(example.image)
+        picture = example.picture()
     except ScopelineError:
         return None  # It plays no part in training; `evaluate` will name it.
-    field = find_field(picture)
+    field = example.field_in(picture)
     return mark_of(example.image, signature(picture, field)) if field else None

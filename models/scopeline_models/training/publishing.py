@@ -18,6 +18,7 @@ from scopeline_models.runtime.bundle import (
     folds_in,
     write_manifest,
 )
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.training.export import MODEL_FILE, WEIGHTS_FILE
 from scopeline_models.training.quantise import INT8_FILE
 
@@ -81,23 +82,29 @@ def describe(
     trained_on: str,
     caution: str,
     output_size: Size | None = None,
+    frame_labels: Sequence[described.FrameLabel] = (),
+    modality: Modality = Modality.SCOPE,
 ) -> Bundle:
     """Write the manifest of the model files in `folder`. A class is a name, threshold and area."""
     # Ablated tissue has the second colour even alone, so that it never looks like tumour.
-    first_colour = int(precedence(classes[0][0]) == 2)
+    first_colour = int(bool(classes) and precedence(classes[0][0]) == 2)
     files = [folder / file for file in (MODEL_FILE, WEIGHTS_FILE) if (folder / file).exists()]
     manifest = described.Manifest(
         format_version=described.FORMAT_VERSION,
         kind="video-segmentation",
         name=name,
         architecture=architecture,
-        graphs=described.segment_graph(MODEL_FILE, size, len(classes), output_size),
+        graphs=described.segment_graph(
+            MODEL_FILE, size, len(classes), output_size, len(frame_labels)
+        ),
         classes=tuple(
             described.TissueClass(
                 name=label, colour=described.default_colour(index), threshold=cut, min_area=area
             )
             for index, (label, cut, area) in enumerate(classes, start=first_colour)
         ),
+        frame_labels=tuple(frame_labels),
+        modality=modality,
         trained_on=trained_on,
         caution=caution,
         checksums={file.name: checksum(file) for file in files},

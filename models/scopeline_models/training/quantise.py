@@ -26,42 +26,55 @@ _CALIBRATING, _CHECKED = 64, 500
 def add_int8(bundle: Bundle, validation: Crops) -> str:
     """Returns a sentence for the model card, on whether the bundle got the graph."""
     checked = validation.subset(evenly(range(len(validation)), _CHECKED))
-    if checked.present.sum(0).min() < FEWEST_LESIONS:
+    path, manifest = bundle.folder / INT8_FILE, bundle.manifest
+    outlined = checked.merged() if len(manifest.classes) < checked.present.shape[1] else checked
+    if outlined.present.sum(0).min() < FEWEST_LESIONS:
         return f"It has no INT8 graph: a class is in under {FEWEST_LESIONS} validation pictures."
     pictures = [checked.read(index)[0] for index in evenly(range(len(checked)), _CALIBRATING)]
-    path, manifest = bundle.folder / INT8_FILE, bundle.manifest
     write_int8(bundle, pictures, path)
     graphs = manifest.graphs | {INT8_GRAPH: manifest.graph.model_copy(update={"file": INT8_FILE})}
     checksums = manifest.checksums | {INT8_FILE: checksum(path)}
     both = manifest.model_copy(update={"graphs": graphs, "checksums": checksums})
-    rounded = _scores(Bundle(bundle.folder, both), EngineName.CPU_INT8, checked)
-    loss = _scores(bundle, EngineName.CPU_FLOAT32, checked) - rounded
-    dice_lost = _worst_mean(loss, checked.present)
-    alarms_gained = _worst_mean(loss, checked.labelled & ~checked.present)
-    change = (
-        f"changes validation Dice by {-dice_lost:+.3f}, and the share of lesion-free pictures with "
-        f"an outline by {alarms_gained:+.1%}"
-    )
-    if dice_lost > MOST_DICE_LOST or alarms_gained > _MOST_FALSE_ALARMS_GAINED:
+    rounded, rounded_names = _scores(Bundle(bundle.folder, both), EngineName.CPU_INT8, outlined)
+    exact, exact_names = _scores(bundle, EngineName.CPU_FLOAT32, outlined)
+    dice_lost = _worst_mean(exact - rounded, outlined.present)
+    alarms_gained = _worst_mean(exact - rounded, outlined.labelled & ~outlined.present)
+    accuracy_lost, changes = 0.0, []
+    if manifest.classes:
+        changes.append(
+            f"validation Dice by {-dice_lost:+.3f}, and the share of lesion-free pictures with "
+            f"an outline by {alarms_gained:+.1%}"
+        )
+    if manifest.frame_labels:
+        right = [(n == checked.present)[checked.labelled] for n in (exact_names, rounded_names)]
+        accuracy_lost = float(right[0].mean() - right[1].mean())
+        changes.append(f"the frame labels' mean accuracy by {-accuracy_lost:+.1%}")
+    change = f"changes {', and '.join(changes)}"
+    if max(dice_lost, accuracy_lost) > MOST_DICE_LOST or alarms_gained > _MOST_FALSE_ALARMS_GAINED:
         path.unlink()
         return f"It has no INT8 graph, since one {change}."
     write_manifest(bundle.folder, both)
     return f"On most CPUs it runs in INT8, which {change}."
 
 
-def _scores(bundle: Bundle, name: EngineName, crops: Crops) -> np.ndarray:
-    """Dice by picture and class. Without a lesion it is 1 for no outline, and else 0."""
+def _scores(bundle: Bundle, name: EngineName, crops: Crops) -> tuple[np.ndarray, np.ndarray]:
+    """Dice by picture and class, and the frame labels that each picture gets.
+
+    Without a lesion, Dice is 1 for no outline, and else 0.
+    """
     engine = Engine(bundle, name, threads=spare_cores(kept=0))
-    scores = np.zeros(crops.present.shape)
+    scores, named = np.zeros(crops.present.shape), []
     for index in range(len(crops)):
         picture, planes = crops.read(index)
-        for number, plane in enumerate(engine.run(picture)):
+        answer = engine.run(picture)
+        named.append(answer.labels > [label.threshold for label in bundle.manifest.frame_labels])
+        for number, plane in enumerate(answer.planes):
             tissue, truth = bundle.manifest.classes[number], planes[number] > HALF
             plane = cv2.resize(plane, truth.shape[::-1])
             kept = without_specks(plane, tissue.threshold, tissue.min_area)
             found = np.zeros_like(truth) if kept is None else kept > tissue.threshold
             scores[index, number] = dice(found, truth)
-    return scores
+    return scores, np.array(named)
 
 
 def _worst_mean(values: np.ndarray, counted: np.ndarray) -> float:

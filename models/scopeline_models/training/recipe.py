@@ -2,10 +2,17 @@
 
 import os
 from dataclasses import dataclass
+from enum import StrEnum
 
 from scopeline_models.networks.architecture import Architecture, Network, Preprocess
 
 IMAGENET, RANDOM = "imagenet", "random"
+
+
+class Task(StrEnum):
+    SEGMENTATION = "segmentation"
+    CLASSIFICATION = "classification"
+    BOTH = "both"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,9 +21,12 @@ class Recipe:
 
     A `plain` run is the study's: cross-entropy alone, cosine decay, every picture once an epoch
     as it is, and a threshold of 0.5 with nothing fitted afterwards.
+    With `merged`, all classes get one outline; None leaves that to the set.
     """
 
     architecture: Architecture | None = None
+    task: Task = Task.SEGMENTATION
+    merged: bool | None = None
     start: str | None = None
     preprocess: Preprocess = Preprocess.IMAGENET_RGB
     side: int | None = None
@@ -46,6 +56,7 @@ STUDY = Recipe(
     fewest_steps_an_epoch=1,
 )
 STUDY_LAST_RATE = 1e-5
+PRETRAINED_TRANSFORMER_RATE = 1e-4  # As in BM-BronchoLC; the usual one would undo its pretraining.
 
 
 @dataclass(frozen=True)

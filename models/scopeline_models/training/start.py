@@ -14,12 +14,14 @@ from scopeline_models.networks.build import build_network
 from scopeline_models.networks.deployed import Deployed, is_head
 from scopeline_models.networks.small_unet import SmallUNet
 from scopeline_models.runtime.bundle import STARTER, Bundle, load_bundle
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.training.export import WEIGHTS_FILE
 from scopeline_models.training.recipe import IMAGENET, RANDOM, Recipe
+from scopeline_models.training.syllabus import Syllabus
 
 _SIDE = 288
 _HEAD_HASTE = 20.0
-_USUAL_STARTS = {Network.SMALL: STARTER, Network.UNEXT: RANDOM}
+_USUAL_STARTS = {Network.SMALL: STARTER, Network.UNEXT: RANDOM, Network.FCN_8S: RANDOM}
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,10 @@ class Start:
             bundle = load_bundle(name)
             architecture, preprocess = _described(bundle, recipe.architecture)
             side = bundle.manifest.input_size[0]
-        elif name == IMAGENET and architecture.network is Network.UNEXT:
-            raise ScopelineError("UNeXt has no pretrained encoder; leave out --start.")
+        elif name == IMAGENET and _USUAL_STARTS.get(architecture.network) == RANDOM:
+            raise ScopelineError(
+                f"{architecture.name} has no pretrained encoder; leave out --start."
+            )
         side = checked_side(recipe.side or side)
         return cls(name, bundle, architecture, preprocess, side, recipe.plain)
 
@@ -56,27 +60,47 @@ class Start:
         copies = self.bundle and len(classes) > 1 and not self.plain
         return replace(recipe, head_haste=_HEAD_HASTE) if copies else recipe
 
-    def model(self, classes: Sequence[str], *, weights: bool = True) -> Deployed:
+    def model(self, syllabus: Syllabus, *, weights: bool = True) -> Deployed:
         """Without `weights`, nothing is read or downloaded."""
-        pretrained = weights and self.name == IMAGENET
-        network = build_network(self.architecture, classes=len(classes), pretrained=pretrained)
+        pretrained, outlined = weights and self.name == IMAGENET, len(syllabus.outlined)
+        network = build_network(self.architecture, classes=outlined or 1, pretrained=pretrained)
+        model = Deployed(
+            network,
+            self.architecture,
+            self.preprocess,
+            outlined,
+            labels=len(syllabus.named),
+            levelled=not self.plain,
+            grey=syllabus.modality is Modality.ULTRASOUND,
+        )
         if weights and self.bundle:
-            stored = load_file(self.bundle.folder / WEIGHTS_FILE)
-            known = [label_key(tissue.name) for tissue in self.bundle.manifest.classes]
-            # A new class starts as a copy of the first, which already knows what stands out.
-            rows = [known.index(key) if key in known else 0 for key in map(label_key, classes)]
-            network.load_state_dict(
-                {
-                    name: stored[f"network.{name}"][rows if is_head(name) else ...]
-                    for name in network.state_dict()
-                }
-            )
+            _load(model, self.bundle, syllabus)
         if self.bundle and not self.plain and isinstance(network, SmallUNet):
             network.freeze_first_layers()
-        network.to(memory_format=torch.channels_last)
-        return Deployed(
-            network, self.architecture, self.preprocess, len(classes), levelled=not self.plain
-        )
+        return model.to(memory_format=torch.channels_last)
+
+
+def _load(model: Deployed, bundle: Bundle, syllabus: Syllabus) -> None:
+    stored, manifest = load_file(bundle.folder / WEIGHTS_FILE), bundle.manifest
+    known = [label_key(tissue.name) for tissue in manifest.classes]
+    # A new class starts as a copy of the first, which already knows what stands out.
+    rows = [known.index(key) if key in known else 0 for key in map(label_key, syllabus.outlined)]
+    model.network.load_state_dict(
+        {
+            name: stored[f"network.{name}"][(rows or [0]) if is_head(name) else ...]
+            for name in model.network.state_dict()
+        }
+    )
+    if not (syllabus.named and manifest.frame_labels):
+        return
+    known, own = [label_key(label.name) for label in manifest.frame_labels], model.state_dict()
+    for name in (name for name in own if name.startswith("label_")):
+        if not is_head(name):
+            own[name].copy_(stored[name])
+            continue
+        for row, key in enumerate(map(label_key, syllabus.named)):
+            if key in known:
+                own[name][row] = stored[name][known.index(key)]
 
 
 def checked_side(side: int) -> int:

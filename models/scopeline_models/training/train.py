@@ -18,9 +18,10 @@ from scopeline_models.training.crops import Crops, prepare_crops
 from scopeline_models.training.estimate import check_space, estimate_seconds, in_words
 from scopeline_models.training.fit import CURVES_FILE, check_hardware, fit
 from scopeline_models.training.job import Job
+from scopeline_models.training.label_tuning import tune_labels
 from scopeline_models.training.plan import Plan, Say, expected_shares, make_plan
 from scopeline_models.training.start import Start
-from scopeline_models.training.tuning import OperatingPoint, tune
+from scopeline_models.training.tuning import tune
 from scopeline_models.training.writing import write_bundle
 
 # Training crops are larger than the input, so that zooming in does not always blur.
@@ -38,14 +39,14 @@ def train(
     with _work_folder(job, dry_run=dry_run) as work, _within_gpu_memory():
         trainer = _Trainer(job, start, work, progress)
         if not dry_run and not _can_resume(work):
-            start.model(job.labels.classes)  # A download that fails must not wait for the pictures.
+            start.model(job.syllabus)  # A download that fails must not wait for the pictures.
         plan = trainer.plan(say)
         if dry_run:
             return []
         folds = [f"fold{n}" if job.splitting.folds else "" for n in range(1, len(plan.splits) + 1)]
         for number, fold in enumerate(folds):
-            for name, point in trainer.run(plan, number, fold):
-                say(f"{fold and f'{fold}: '}{name} on validation: {point.summary}")
+            for line in trainer.run(plan, number, fold):
+                say(f"{fold}: {line}" if fold else line)
         if job.hardware.rank:
             return []
         job.out.publish(trainer.staged)
@@ -93,16 +94,25 @@ class _Trainer:
             pictures = round(len(labels.examples) * (1 + runs * shares[1]))
             check_space(self._work, pictures, side, len(labels.classes))
             seconds = estimate_seconds(
-                labels.examples, shares, start, job.recipe, job.hardware, runs
+                labels.examples, shares, start, job.recipe, job.syllabus, job.hardware, runs
             )
             say(
                 f"A {start.architecture.name} at {start.side} px from {start.in_words}, on the "
                 f"{'GPU' if torch.cuda.is_available() else 'CPU'}: about {in_words(seconds)} for "
                 f"{counted(job.recipe.epochs, 'epoch')}{f' in each of {runs} folds' * (runs > 1)}."
             )
-        reuse = job.hardware.local_rank > 0
+            if job.syllabus.sided and not job.recipe.plain:
+                say("The classes say left or right, so no picture is mirrored.")
+        reuse, each_class = job.hardware.local_rank > 0, job.syllabus.tells_classes_apart
         plan = make_plan(
-            labels, job.splitting, side, self._file("all"), self._progress, say, reuse=reuse
+            labels,
+            job.splitting,
+            side,
+            self._file("all"),
+            self._progress,
+            say,
+            reuse=reuse,
+            each_class=each_class,
         )
         # All before the first run, which is when Lightning starts the processes that reuse them.
         for number, split in enumerate(plan.splits):
@@ -113,8 +123,8 @@ class _Trainer:
             )
         return plan
 
-    def run(self, plan: Plan, number: int, fold: str) -> list[tuple[str, OperatingPoint]]:
-        job, classes = self._job, self._job.labels.classes
+    def run(self, plan: Plan, number: int, fold: str) -> list[str]:
+        job, syllabus = self._job, self._job.syllabus
         split, validation = plan.splits[number], self._validations[number]
         training = plan.crops.subset(split[Part.TRAIN])
         checkpoint = self._work / (fold or "run") / f"{self._fingerprint(training)}.ckpt"
@@ -124,29 +134,31 @@ class _Trainer:
             self._progress(f"{stage} {fold}".strip(), done, total)
 
         seed_everything(job.recipe.seed, verbose=False)
-        model = self._start.model(classes, weights=not checkpoint.exists())
-        recipe = self._start.adapted(job.recipe, classes)
-        fit(model, training, validation, recipe, job.hardware, checkpoint, progress)
+        model = self._start.model(syllabus, weights=not checkpoint.exists())
+        recipe = self._start.adapted(job.recipe, syllabus.outlined)
+        fit(model, training, validation, recipe, syllabus, job.hardware, checkpoint, progress)
         if job.hardware.rank:
             return []
         model.to("cuda" if torch.cuda.is_available() else "cpu")
-        points = tune(model, validation, progress, plain=job.recipe.plain)
+        outlined = validation.merged() if syllabus.merged else validation
+        points = tune(model, outlined, progress, plain=recipe.plain) if model.classes else []
+        label_points = tune_labels(model, validation, progress, plain=recipe.plain)
         progress("Writing the bundle", 0, None)
         folder = self.staged / fold
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(checkpoint.with_name(CURVES_FILE), folder)
-        write_bundle(
+        return write_bundle(
             job,
             self._start,
             model,
             points,
+            label_points,
             plan,
             split,
             validation,
             folder,
             f"{job.out.name} {fold}".strip(),
         )
-        return list(zip(classes, points, strict=True))
 
     def _file(self, name: str) -> Path:
         # Machines share the folder for its checkpoints, but each prepares pictures of its own.
@@ -155,5 +167,5 @@ class _Trainer:
     def _fingerprint(self, training: Crops) -> str:
         """A checkpoint is resumed only for the same recipe, start and pictures."""
         origin = self._start.bundle and self._start.bundle.manifest.checksums
-        facts = self._job.recipe, self._job.labels.classes, origin, training.digest
+        facts = self._job.recipe, self._job.syllabus, origin, training.digest
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -10,7 +10,8 @@ import torch
 
 from scopeline_models.datasets.example import HALF
 from scopeline_models.evaluation.metrics import dice
-from scopeline_models.networks.deployed import Deployed, gated, resized
+from scopeline_models.networks.deployed import Deployed, gated
+from scopeline_models.networks.layers import resized
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.regions import without_specks
 from scopeline_models.training.calibration import logit_counts, platt_scaling
@@ -106,7 +107,8 @@ def _trials(
     for frame in range(frames):
         picture, planes = crops.read(frame)
         with torch.inference_mode():
-            pixels, presence = model.logits(torch.tensor(picture[None], device=model.device))
+            pixels, presence, _ = model.logits(torch.tensor(picture[None], device=model.device))
+            assert pixels is not None
             # Without a presence head every gate gives the same.
             tried = gates[:1] if presence is None else gates
             each = [gated(pixels, presence, pixels.new_tensor(gate)) for gate in tried]

@@ -8,10 +8,12 @@ from scopeline_models.datasets.splits import Split
 from scopeline_models.datasets.summary import split_line
 from scopeline_models.networks.deployed import Deployed
 from scopeline_models.runtime.bundle import STARTER
+from scopeline_models.runtime.manifest import FrameLabel
 from scopeline_models.training.card import model_card, plain
 from scopeline_models.training.crops import Crops
 from scopeline_models.training.export import check_export, export
 from scopeline_models.training.job import Job
+from scopeline_models.training.label_tuning import LabelPoint
 from scopeline_models.training.plan import Plan
 from scopeline_models.training.publishing import CARD_FILE, describe
 from scopeline_models.training.quantise import add_int8
@@ -29,13 +31,18 @@ def write_bundle(
     start: Start,
     model: Deployed,
     points: list[OperatingPoint],
+    label_points: list[LabelPoint],
     plan: Plan,
     split: Split,
     validation: Crops,
     folder: Path,
     name: str,
-) -> None:
-    named = list(zip(job.labels.classes, points, strict=True))
+) -> list[str]:
+    """Returns a line on the validation scores of each class and frame label."""
+    named = list(zip(job.syllabus.outlined, points, strict=True))
+    labels = list(zip(job.syllabus.named, label_points, strict=True))
+    scores = [f"{label} on validation: {point.summary}" for label, point in named]
+    scores += (f"{label} as a frame label on validation: {p.summary}" for label, p in labels)
     output_size = export(model, start.side, folder)
     bundle = describe(
         folder,
@@ -46,6 +53,8 @@ def write_bundle(
         trained_on=f"{len(split[Part.TRAIN])} pictures from {job.source}",
         caution=job.out.caution,
         output_size=output_size,
+        frame_labels=[FrameLabel(name=label, threshold=p.threshold) for label, p in labels],
+        modality=job.syllabus.modality,
     )
     gap = check_export(model, bundle, [validation.read(index)[0] for index in (0, -1)])
     int8 = "" if job.recipe.plain else f" {add_int8(bundle, validation)}"
@@ -68,10 +77,11 @@ def write_bundle(
         ),
         "Validation scores": (
             f"Against {'its teachers’ outlines' if job.teachers else 'the labels'}, inside the "
-            f"scope's field at {start.side} px. Thresholds are chosen on these same pictures, "
+            f"field of view at {start.side} px. Thresholds are chosen on these same pictures, "
             "so expect lower scores on new ones.\n\n"
-            + "\n".join(f"- {plain(label)}: {point.summary}" for label, point in named)
+            + "\n".join(f"- {plain(line)}" for line in scores)
         ),
         "Terms": f"{plain(terms)}.{_STARTER_TERMS * (start.name == STARTER)}",
     }
     (folder / CARD_FILE).write_text(model_card(bundle.manifest, sections), encoding="utf-8")
+    return scores

@@ -51,7 +51,7 @@ def test_a_bundle_gives_what_the_authors_code_would(
         theirs = network(fed).sigmoid()[0].numpy()
     assert theirs.std() > 0.02
     np.testing.assert_allclose(
-        Engine(bundle, EngineName.CPU, threads=2).run(rgb), theirs, atol=1e-3
+        Engine(bundle, EngineName.CPU, threads=2).run(rgb).planes, theirs, atol=1e-3
     )
 
 

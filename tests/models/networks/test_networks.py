@@ -7,10 +7,10 @@ from scopeline_models.networks.deployed import Deployed, level
 from scopeline_models.training.learner import loss_of
 
 
-def deployed(network):
-    architecture = Architecture(network, Encoder.RESNET18)
+def deployed(network, labels=0):
+    architecture = Architecture(network, Encoder.RESNET18 if "unet" in network else None)
     built = build_network(architecture, classes=2, pretrained=False)
-    return Deployed(built, architecture, Preprocess.IMAGENET_RGB, 2)
+    return Deployed(built, architecture, Preprocess.IMAGENET_RGB, 2, labels=labels)
 
 
 def batch(labelled=(True, True)):
@@ -20,33 +20,41 @@ def batch(labelled=(True, True)):
 
 
 @pytest.mark.parametrize("network", Network)
-def test_every_network_gives_a_map_for_each_class_and_trains_all_its_weights(network):
-    model = deployed(network)
+def test_every_network_gives_maps_and_frame_labels_and_trains_all_its_weights(network):
+    model = deployed(network, labels=2)
     with torch.autocast("cpu", torch.bfloat16, enabled=network is Network.SMALL):
         loss_of(model, batch(), plain=False)[0].backward()
     # Lightning's DDP fails on a weight that gets no gradient.
     assert [name for name, weight in model.named_parameters() if weight.grad is None] == []
-    size = (32, 48) if network is Network.SMALL else (64, 96)
-    assert model.eval()(batch()[0]).shape == (2, 2, *size)
-    assert Architecture.named(model.architecture.name).network is network
+    size = (32, 48) if network in (Network.SMALL, Network.ESFPNET, Network.FCN_8S) else (64, 96)
+    assert [output.shape for output in model.eval()(batch()[0])] == [(2, 2, *size), (2, 2)]
+    assert Architecture.named(model.architecture.name) == model.architecture
 
 
-def test_unext_has_the_papers_size():
-    assert sum(w.numel() for w in deployed(Network.UNEXT).parameters()) == pytest.approx(
-        1.47e6, 0.01
-    )
+@pytest.mark.parametrize(("network", "size"), [(Network.UNEXT, 1.47e6), (Network.ESFPNET, 3.5e6)])
+def test_a_network_has_its_papers_size(network, size):
+    assert sum(w.numel() for w in deployed(network).parameters()) == pytest.approx(size, 0.015)
+
+
+def test_classification_alone_never_runs_the_decoder():
+    built = build_network(Architecture(), classes=1, pretrained=False)
+    model = Deployed(built, Architecture(), Preprocess.IMAGENET_RGB, 0, labels=2)
+    loss_of(model, batch(), plain=False)[0].backward()
+    assert built.stem[0].weight.grad.any()
+    assert built.pixel_head.weight.grad is None
+    assert [output.shape for output in model(batch()[0])] == [(2, 2)]
 
 
 def test_a_class_that_is_not_labelled_teaches_nothing():
-    model = deployed(Network.SMALL)
+    model = deployed(Network.SMALL, labels=2)
     loss_of(model, batch((True, False)), plain=False)[0].backward()
-    for head in (model.network.pixel_head, model.network.presence_head):
+    for head in (model.network.pixel_head, model.network.presence_head, model.label_head):
         assert head.weight.grad.flatten(1).any(1).tolist() == [True, False]
 
 
 def test_the_studys_loss_is_cross_entropy_alone():
     model, (frames, planes, labelled) = deployed(Network.UNET).eval(), batch()
-    expected = torch.nn.functional.binary_cross_entropy(model(frames), planes / 255)
+    expected = torch.nn.functional.binary_cross_entropy(model(frames)[0], planes / 255)
     torch.testing.assert_close(loss_of(model, (frames, planes, labelled), plain=True)[0], expected)
 
 

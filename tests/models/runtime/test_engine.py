@@ -24,7 +24,7 @@ GPU = Gpu("A card", "13.0", "580")
 
 def test_the_graph_gets_rgb_and_gives_a_plane_a_class(model):
     blue = np.full((SIDE, SIDE, 3), (0, 0, 255), np.uint8)
-    tumour, ablated = engine.Engine(load_bundle(model), EngineName.CPU, threads=1).run(blue)
+    tumour, ablated = engine.Engine(load_bundle(model), EngineName.CPU, threads=1).run(blue).planes
     assert tumour.shape == (SIDE, SIDE)
     assert tumour.max() < 0.5 < ablated.min()
 
@@ -65,11 +65,11 @@ def test_the_cpu_outlines_until_the_built_engine_takes_over(monkeypatch):
     monkeypatch.setattr(engine, "gains_from_int8", lambda name: True)
     live = engine.Engine(load_bundle("starter"), EngineName.AUTO, threads=1, live=True)
     frame = trial.trial_frames((288, 288))[0][0]
-    before = live.run(frame)
+    before = live.run(frame).planes
     assert (live.building, live.precision) == (True, "int8")
     eventually(lambda: live.ready() and not live.building)
     assert live.precision == "float32"
-    assert 0 < np.abs(live.run(frame) - before).mean() < 0.02
+    assert 0 < np.abs(live.run(frame).planes - before).mean() < 0.02
     live.cancel()
     with pytest.raises(ScopelineError, match="process ended"):
         live.run(frame)
@@ -82,8 +82,8 @@ def test_an_engine_that_differs_from_the_cpu_is_not_trusted(model, name, fault):
     sound, first = CpuRunner(bundle, threads=1, int8=False), []
     faults = {
         "stale": lambda frames: first.append(frames) or sound.run(first[0]),
-        "blind": lambda frames: 0 * sound.run(frames),
-        "nan": lambda frames: np.nan * sound.run(frames),
+        "blind": lambda frames: [0 * sound.run(frames)[0]],
+        "nan": lambda frames: [np.nan * sound.run(frames)[0]],
         "swapped": lambda frames: sound.run(frames[..., ::-1].copy()),
     }
     with pytest.raises(UnusableError, match="differ from the CPU"):

@@ -16,14 +16,18 @@ from scopeline_models.runtime.engines.ort import CpuRunner, import_runtime
 from scopeline_models.runtime.engines.ort_gpu import BoundRunner
 from scopeline_models.runtime.engines.torch_graph import TorchGraph
 from scopeline_models.runtime.engines.trial import check_against_cpu, first_working, trial_frames
+from scopeline_models.runtime.manifest import FrameLabel
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.training.export import export
 from scopeline_models.training.publishing import describe
 from scopeline_models.training.recipe import Recipe
 from scopeline_models.training.start import Start
+from scopeline_models.training.syllabus import Syllabus
 
 NETWORKS = {
     "unet": Architecture(Network.UNET, Encoder.RESNET18, scse=True),
     "unext": Architecture(Network.UNEXT),
+    "esfpnet": Architecture(Network.ESFPNET),
 }
 
 
@@ -33,7 +37,9 @@ def bundle(request, tmp_path_factory):
         return load_bundle("starter")
     torch.manual_seed(0)
     recipe = Recipe(architecture=NETWORKS[request.param], start="random", side=64)
-    model, folder = Start.of(recipe).model(["a", "b"]), tmp_path_factory.mktemp("bundle")
+    named = ("a", "b") * (request.param == "esfpnet")
+    syllabus = Syllabus(("a", "b"), ("a", "b"), named, Modality.SCOPE)
+    model, folder = Start.of(recipe).model(syllabus), tmp_path_factory.mktemp("bundle")
     with torch.no_grad():  # Batch norms learn their scale, as they would in training.
         for _ in range(30):
             model.train()(torch.tensor(np.concatenate(trial_frames((64, 64)))))
@@ -43,6 +49,7 @@ def bundle(request, tmp_path_factory):
         architecture=recipe.architecture.name,
         size=(64, 64),
         classes=[("a", 0.5, 0), ("b", 0.5, 0)],
+        frame_labels=[FrameLabel(name=name, threshold=0.5) for name in named],
         trained_on="nothing",
         caution="",
         output_size=export(model, 64, folder),
@@ -71,7 +78,9 @@ def apart(bundle):
 
 def torch_steps_on_cpu(bundle):
     graph = TorchGraph(bundle, "cpu", torch.float32)
-    return SimpleNamespace(run=lambda frames: graph(torch.tensor(frames.copy())).numpy())
+    return SimpleNamespace(
+        run=lambda frames: [output.numpy() for output in graph(torch.tensor(frames.copy()))]
+    )
 
 
 def bound_float16_on_cpu(bundle):
@@ -97,12 +106,13 @@ def test_each_frame_gets_its_own_answer_and_keeps_it(bundle, name):
     first, second = trial_frames(bundle.manifest.input_size)
     frames = [first, second, first[:, ::-1], np.zeros_like(first), first]
     answers = [runner.run(frame) for frame in frames]
-    for frame, answer in zip(frames, answers, strict=True):
-        expected = reference.run(np.ascontiguousarray(frame))
-        assert (answer.dtype, answer.shape) == (np.float32, expected.shape)
-        assert np.abs(answer - expected).mean() <= tolerance
-    assert not np.array_equal(answers[0], answers[1])
-    answers[-1][:] = 7
-    np.testing.assert_allclose(runner.run(first), answers[0], atol=1e-6)
+    for frame, outputs in zip(frames, answers, strict=True):
+        for answer, expected in zip(outputs, reference.run(frame.copy()), strict=True):
+            assert (answer.dtype, answer.shape) == (np.float32, expected.shape)
+            assert np.abs(answer - expected).mean() <= tolerance
+    for output in range(len(bundle.manifest.outputs)):
+        assert not np.array_equal(answers[0][output], answers[1][output])
+        answers[-1][output][:] = 7
+        np.testing.assert_allclose(runner.run(first)[output], answers[0][output], atol=1e-6)
     if name != "cpu":
         check_against_cpu(runner, bundle)

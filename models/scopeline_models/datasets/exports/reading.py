@@ -36,17 +36,17 @@ def read_exports(path: Path) -> list[Export]:
 
 def _documents(path: Path) -> Iterator[tuple[str, bytes]]:
     if path.suffix.lower() != ".zip":
-        _check_size(path.stat().st_size)
+        check_size(path.stat().st_size)
         yield path.name, path.read_bytes()
         return
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
             name = member.filename.rpartition("/")[2]
             if name.lower().endswith((".json", ".xml")) and not name.startswith("."):
-                _check_size(member.file_size)
+                check_size(member.file_size)
                 yield name, archive.read(member)
 
 
-def _check_size(size: int) -> None:
+def check_size(size: int) -> None:
     if size > _MOST_BYTES:
         raise ValueError("it is over 1 GB, so export each case by itself")

@@ -20,6 +20,7 @@ from scopeline_models.runtime.bundle import Bundle
 from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.engines.runner import Probabilities, UnusableError, first_line
 from scopeline_models.runtime.engines.trial import first_working
+from scopeline_models.runtime.manifest import Tensor
 
 _ENDED = "its process ended"
 
@@ -30,13 +31,13 @@ class RunnerApart:
     provider = precision = ""
 
     def __init__(self, bundle: Bundle, names: Sequence[EngineName]) -> None:
-        context, graph = multiprocessing.get_context("spawn"), bundle.manifest.graph
+        context = multiprocessing.get_context("spawn")
         shared = [
-            context.RawArray("B", prod(tensor.shape) * size)
-            for tensor, size in ((graph.inputs[0], 1), (graph.outputs[0], 4))
+            context.RawArray("B", prod(tensor.shape) * np.dtype(tensor.dtype).itemsize)
+            for tensor in _tensors(bundle)
         ]
         self.passed_over = {name.provider: _ENDED for name in names}
-        self._frames, self._output = _arrays(bundle, shared)
+        self._frames, *self._outputs = _arrays(bundle, shared)
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(
             target=_serve, args=(bundle, names, shared, theirs), name="engine", daemon=True
@@ -53,7 +54,7 @@ class RunnerApart:
             self.provider, self.precision, self.passed_over = self._pipe.recv()
         return True
 
-    def run(self, frames: Picture) -> Probabilities:
+    def run(self, frames: Picture) -> list[Probabilities]:
         self._frames[:] = frames
         try:
             self._pipe.send(None)
@@ -62,32 +63,34 @@ class RunnerApart:
             fault = _ENDED
         if fault is not None:
             raise UnusableError(fault)
-        return self._output.copy()
+        return [output.copy() for output in self._outputs]
 
     def cancel(self) -> None:
         self._process.kill()
 
 
-def _arrays(bundle: Bundle, shared: Sequence[Any]) -> tuple[Picture, Probabilities]:
-    graph = bundle.manifest.graph
-    return (
-        np.frombuffer(shared[0], np.uint8).reshape(graph.inputs[0].shape),
-        np.frombuffer(shared[1], np.float32).reshape(graph.outputs[0].shape),
-    )
+def _tensors(bundle: Bundle) -> tuple[Tensor, ...]:
+    return bundle.manifest.graph.inputs[0], *bundle.manifest.outputs
+
+
+def _arrays(bundle: Bundle, shared: Sequence[Any]) -> list[np.ndarray]:
+    pairs = zip(shared, _tensors(bundle), strict=True)
+    return [np.frombuffer(memory, tensor.dtype).reshape(tensor.shape) for memory, tensor in pairs]
 
 
 def _serve(
     bundle: Bundle, names: Sequence[EngineName], shared: Sequence[Any], pipe: Connection
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the window's to handle.
-    frames, output = _arrays(bundle, shared)
+    frames, *outputs = _arrays(bundle, shared)
     runner, passed_over = first_working(bundle, names)
     with suppress(EOFError, OSError):  # The window has gone.
         pipe.send((*((runner.provider, runner.precision) if runner else ("", "")), passed_over))
         while runner:
             pipe.recv()
             try:
-                output[:] = runner.run(frames)
+                for output, answer in zip(outputs, runner.run(frames), strict=True):
+                    output[:] = answer
             except Exception as error:
                 pipe.send(first_line(error))
             else:

@@ -20,10 +20,8 @@ class CpuRunner:
     provider = CPU
 
     def __init__(self, bundle: Bundle, *, threads: int, int8: bool) -> None:
-        self._input, self._output = (
-            bundle.manifest.graph.inputs[0],
-            bundle.manifest.graph.outputs[0],
-        )
+        self._input = bundle.manifest.graph.inputs[0].name
+        self._outputs = [output.name for output in bundle.manifest.outputs]
         self._run_options = import_runtime().RunOptions()
         if int8 and bundle.int8_path:
             self._session, self.precision = cpu_session(bundle.int8_path, threads), "int8"
@@ -33,9 +31,8 @@ class CpuRunner:
                 return
         self._session, self.precision = cpu_session(bundle.graph_path, threads), "float32"
 
-    def run(self, frames: Picture) -> Probabilities:
-        feed = {self._input.name: frames}
-        return self._session.run([self._output.name], feed, self._run_options)[0]
+    def run(self, frames: Picture) -> list[Probabilities]:
+        return self._session.run(self._outputs, {self._input: frames}, self._run_options)
 
     def cancel(self) -> None:
         self._run_options.terminate = True

@@ -29,7 +29,7 @@ _gpu_thread = ThreadPoolExecutor(1, "gpu")
 
 
 class BoundRunner:
-    """Runs a session between two buffers that never move, as a CUDA graph needs."""
+    """Runs a session between buffers that never move, as a CUDA graph needs."""
 
     precision = "float16"
 
@@ -38,20 +38,21 @@ class BoundRunner:
         self.provider: str = session.get_providers()[0]
         self._session, self._binding = session, session.io_binding()
         self._run_options = runtime.RunOptions()
-        self._input, self._output = (
+        self._input, *self._outputs = (
             runtime.OrtValue.ortvalue_from_numpy(np.zeros(tensor.shape, tensor.dtype), device, 0)
-            for tensor in (graph.inputs[0], graph.outputs[0])
+            for tensor in (graph.inputs[0], *bundle.manifest.outputs)
         )
         self._binding.bind_ortvalue_input(graph.inputs[0].name, self._input)
-        self._binding.bind_ortvalue_output(graph.outputs[0].name, self._output)
+        for tensor, buffer in zip(bundle.manifest.outputs, self._outputs, strict=True):
+            self._binding.bind_ortvalue_output(tensor.name, buffer)
 
-    def run(self, frames: Picture) -> Probabilities:
+    def run(self, frames: Picture) -> list[Probabilities]:
         return _gpu_thread.submit(self._run, frames).result()
 
-    def _run(self, frames: Picture) -> Probabilities:
+    def _run(self, frames: Picture) -> list[Probabilities]:
         self._input.update_inplace(np.ascontiguousarray(frames))
         self._session.run_with_iobinding(self._binding, self._run_options)
-        return np.array(self._output.numpy())
+        return [np.array(output.numpy()) for output in self._outputs]
 
     def cancel(self) -> None:
         self._run_options.terminate = True

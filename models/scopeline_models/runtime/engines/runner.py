@@ -21,8 +21,8 @@ class Runner(Protocol):
     provider: str
     precision: str
 
-    def run(self, frames: Picture) -> Probabilities:
-        """The graph's output for its input, in an array that the caller may keep and change."""
+    def run(self, frames: Picture) -> list[Probabilities]:
+        """The manifest's `outputs`, in arrays that the caller may keep and change."""
 
     def cancel(self) -> None:
         """Any thread may call. Where it can, the run in progress fails, as do all later ones."""

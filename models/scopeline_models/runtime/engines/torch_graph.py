@@ -20,7 +20,7 @@ from scopeline_models.runtime.engines.torch_steps import Step
 
 
 class TorchGraph:
-    """An ONNX graph as a function from one tensor to another."""
+    """An ONNX graph as a function from frames to its outputs."""
 
     def __init__(self, bundle: Bundle, device: str, dtype: torch.dtype) -> None:
         with TemporaryDirectory() as folder:
@@ -30,15 +30,15 @@ class TorchGraph:
         self._values: dict[str, Tensor] = {}
         like = torch.empty(0, device=device, dtype=dtype)
         self._steps = _fused([Step(node, constants, self._values, like) for node in graph.node])
-        listed = bundle.manifest.graph
-        self._input, self._output = listed.inputs[0].name, listed.outputs[0].name
+        self._input = bundle.manifest.graph.inputs[0].name
+        self._outputs = [output.name for output in bundle.manifest.outputs]
 
     @torch.no_grad()
-    def __call__(self, frames: Tensor) -> Tensor:
+    def __call__(self, frames: Tensor) -> list[Tensor]:
         self._values[self._input] = frames
         for step in self._steps:
             step.run()
-        return self._values[self._output].float()
+        return [self._values[name].float() for name in self._outputs]
 
 
 class TorchRunner:
@@ -49,7 +49,7 @@ class TorchRunner:
             raise UnusableError("this build of torch cannot use the GPU")
         listed = bundle.manifest.graph
         self._frames = torch.zeros(listed.inputs[0].shape, dtype=torch.uint8, pin_memory=True)
-        self._output = torch.zeros(listed.outputs[0].shape, pin_memory=True)
+        self._outputs = [torch.zeros(o.shape, pin_memory=True) for o in bundle.manifest.outputs]
         # Kept, because the CUDA graph holds only the addresses of its weights.
         self._function = TorchGraph(bundle, "cuda", torch.float16)
         self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
@@ -63,19 +63,20 @@ class TorchRunner:
             ):
                 self._host_to_host()
 
-    def run(self, frames: Picture) -> Probabilities:
+    def run(self, frames: Picture) -> list[Probabilities]:
         self._frames.numpy()[:] = frames
         with torch.cuda.stream(self._stream):
             self._graph.replay()
         self._stream.synchronize()
-        return self._output.numpy().copy()
+        return [output.numpy().copy() for output in self._outputs]
 
     def cancel(self) -> None:
         """A CUDA graph cannot be stopped. Live video runs it in a process that can."""
 
     def _host_to_host(self) -> None:
-        probabilities = self._function(self._frames.cuda(non_blocking=True))
-        self._output.copy_(probabilities.contiguous(), non_blocking=True)
+        answers = self._function(self._frames.cuda(non_blocking=True))
+        for output, answer in zip(self._outputs, answers, strict=True):
+            output.copy_(answer.contiguous(), non_blocking=True)
 
 
 def _fused(steps: list[Step]) -> list[Step]:

@@ -151,6 +151,13 @@ def _gather(step: Step) -> Tensor:
     return step.x[(slice(None),) * (axis % step.x.ndim) + (step.tensor(1),)]
 
 
+def _gemm(step: Step) -> Tensor:
+    if (step.setting("alpha", 1), step.setting("beta", 1), step.setting("transA", 0)) != (1, 1, 0):
+        raise UnusableError("it knows Gemm only as a linear layer")
+    x, weight, *bias = step.tensors()
+    return functional.linear(x, weight if step.setting("transB", 0) else weight.T, *bias)
+
+
 def _layer_norm(step: Step) -> Tensor:
     scale, bias = step.tensor(1), step.tensor(2) if step.has(2) else None
     return functional.layer_norm(step.x, scale.shape, scale, bias, step.setting("epsilon", 1e-5))
@@ -182,10 +189,12 @@ OPERATORS: dict[str, Callable[[Step], Tensor | tuple[Tensor, ...]]] = {
     "Div": _plain(torch.div),
     "Erf": _plain(torch.erf),
     "Gather": _gather,
+    "Gemm": _gemm,
     "GlobalAveragePool": lambda s: s.x.mean((2, 3), keepdim=True),
     "Greater": _plain(torch.gt),
     "Identity": lambda s: s.x,
     "LayerNormalization": _layer_norm,
+    "MatMul": _plain(torch.matmul),
     "Max": _plain(torch.maximum),
     "MaxPool": _max_pool,
     "Min": _plain(torch.minimum),
@@ -205,6 +214,7 @@ OPERATORS: dict[str, Callable[[Step], Tensor | tuple[Tensor, ...]]] = {
     "Softmax": lambda s: s.x.float().softmax(s.setting("axis", -1)),
     "Split": _split,
     "Sqrt": _plain(torch.sqrt),
+    "Squeeze": lambda s: s.x.squeeze(tuple(s.setting("axes", index=1))),
     "Sub": _plain(torch.sub),
     "Transpose": lambda s: s.x.permute(s.setting("perm")),
 }

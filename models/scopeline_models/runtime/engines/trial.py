@@ -36,7 +36,12 @@ def check_against_cpu(runner: Runner, bundle: Bundle) -> None:
     """On two frames, since a badly captured graph gives its first answer for ever."""
     frames = trial_frames(bundle.manifest.input_size)
     reference = CpuRunner(bundle, threads=1, int8=False)
-    expected, got = (np.array([each.run(f) for f in frames]) for each in (reference, runner))
+    answers = ([each.run(frame) for frame in frames] for each in (reference, runner))
+    for expected, got in zip(*(zip(*own, strict=True) for own in answers), strict=True):
+        _compare(np.array(expected), np.array(got))
+
+
+def _compare(expected: np.ndarray, got: np.ndarray) -> None:
     # Logarithms tell the two frames apart even where a model finds nothing in either.
     expected_log, got_log = np.log(np.maximum([expected, got], _TINY))
     allowed = _LOG_GAP + np.abs(expected_log[0] - expected_log[1]).mean() / 4
