@@ -98,6 +98,12 @@ class Field:
         return cv2.fillPoly(mask, [fixed_point], 255, shift=_SUBPIXEL_BITS)
 
 
+def depths(points: Points, outline: Points) -> Plane:
+    """How far inside `outline` each point lies; below 0 if it is outside."""
+    outline = outline.astype(np.float32)
+    return np.array([cv2.pointPolygonTest(outline, point, True) for point in points.tolist()])
+
+
 @lru_cache(maxsize=8)
 def _box_mask(field: Field, size: Size) -> Plane:
     mask = field.draw(field.box, size)

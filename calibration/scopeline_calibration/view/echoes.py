@@ -3,21 +3,23 @@
 import cv2
 import numpy as np
 
-from scopeline_calibration.arrays import Picture, Plane
+from scopeline_calibration.arrays import Picture, Plane, Points
 from scopeline_calibration.view.patch import square
 
 LONGER_SIDE = 320
 # In grey levels.
 _DARKEST_SCREEN = 48
-_ABOVE_SCREEN, _PANEL_ABOVE_SCREEN = 1, 8
+_ABOVE_SCREEN, _BARE_ABOVE_SCREEN, _PANEL_ABOVE_SCREEN = 1, 3, 8
 _STROKE = 60
 _CLEAR_ECHO = 16
+_GROUND_LEVELS, _HALO_RATIO = 15, 6
 # In pixels at `LONGER_SIDE`.
 _RUN = np.ones((1, 21), np.uint8)
 _THINNEST, _BAR_WIDTH, _NEAR = 5, 12, 12
 # Of the frame, then of the largest piece.
 _LEAST_SHARE = 0.01
 _SCRAP_SHARE, _PANE_SHARE = 0.01, 0.3
+_SHARP_SHARE, _GROUND_SHARE = 0.5, 0.3
 
 
 class Echoes:
@@ -39,7 +41,29 @@ class Echoes:
         if found is None and (found := self._drawn_fan()) is None:
             return None
         # Taking out strokes also took the bright skin line, and the opening rounded the corners.
-        return cv2.dilate(found, square(5)) & self._lit
+        found |= cv2.dilate(found, square(5)) & self._lit & ~panels
+        return None if self._is_print(found) else self._without_halo(found)
+
+    def are_bare(self, points: Points) -> Plane:
+        """Whether the screen is black at each point, given in this smaller picture's pixels."""
+        x, y = np.clip(points, 0, np.subtract(self.grey.shape[::-1], 1)).astype(int).T
+        return self._clean[y, x] <= self._screen + _BARE_ABOVE_SCREEN
+
+    def _is_print(self, found: Plane) -> bool:
+        """Compression can join lines of text, but they stay sharp strokes on one ground."""
+        sharp = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, square(3)) > _STROKE
+        if cv2.mean(sharp.view(np.uint8), found)[0] < _SHARP_SHARE:
+            return False
+        counts = np.bincount(self.grey[found > 0], minlength=256)
+        return bool(
+            np.convolve(counts, np.ones(_GROUND_LEVELS)).max() > _GROUND_SHARE * counts.sum()
+        )
+
+    def _without_halo(self, found: Plane) -> Plane:
+        """JPEG leaves a faint fringe round a sector, which would hide a bladder's touching it."""
+        above = cv2.subtract(self._clean, np.full_like(found, self._screen))
+        rim = found & ~cv2.erode(found, square(9))
+        return found & ~(rim & (above < cv2.dilate(above, square(9)) // _HALO_RATIO))
 
     def _panels(self) -> Plane:
         """Lit, and constant along a level or plumb run, as speckle never is."""

@@ -5,7 +5,7 @@ import numpy as np
 
 from scopeline_calibration.arrays import Picture, Plane, Points
 from scopeline_calibration.field import Field, FieldTracker
-from scopeline_calibration.field.shape import RIM_SAMPLES
+from scopeline_calibration.field.shape import RIM_SAMPLES, depths
 from scopeline_calibration.view.echoes import LONGER_SIDE, Echoes
 from scopeline_calibration.view.observer import Observation
 from scopeline_calibration.view.sight import Sight
@@ -13,6 +13,9 @@ from scopeline_calibration.view.sight import Sight
 _WHOLE_SHARE = 0.96
 # Of the sector's box.
 _MIDDLE, _NOTCH_SHARE = (0.35, 0.65), 0.4
+# Of its longer side. The first is about the error of its edge and of a model's outline together.
+_TOUCHING_SHARE, _NEAR_SHARE = 0.01, 0.06
+_BARE_SHARE = 0.04
 # In the pixels and grey levels of `Echoes`.
 _STEP_REACH, _STEP = 4, 20
 
@@ -52,6 +55,24 @@ def find_divide(picture: Picture) -> int | None:
         return None
     column = left + first + np.median(np.flatnonzero(skin[first:last] == deepest)) + 0.5
     return round(column * max(max(picture.shape[:2]) / LONGER_SIDE, 1))
+
+
+def reaches_edge(outline: Points, sector: Field, picture: Picture) -> bool:
+    """Whether a closed curve of evenly spaced points runs up against the sector's edge."""
+    side = max(sector.box.size)
+    inside = depths(outline, sector.outline)
+    if inside.min() < (slack := max(_TOUCHING_SHARE * side, 1.5)):
+        return True
+    if not (near := inside < _NEAR_SHARE * side).any():
+        return False
+    # A logo, or the probe's curve, keeps the hull off the true edge. Beyond that, all is black.
+    along = np.roll(outline, -1, 0) - np.roll(outline, 1, 0)
+    aside = along[:, ::-1] * (1, -1) / np.linalg.norm(along, axis=1, keepdims=True).clip(1e-9)
+    aside *= np.sign(cv2.contourArea(outline.astype(np.float32), oriented=True))
+    echoes = Echoes(picture)
+    scale = echoes.grey.shape[0] / picture.shape[0]
+    bare = [echoes.are_bare((outline + n * slack * aside) * scale) for n in (1, 2, 3)]
+    return bool(np.all([near, *bare], 0).mean() > _BARE_SHARE)
 
 
 def observe_sector(picture: Picture) -> Observation:

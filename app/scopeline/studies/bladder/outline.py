@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from scopeline_calibration.arrays import Plane, Points
+from scopeline_calibration.field.shape import depths
 from scopeline_models.runtime.regions import components
 
 OUTLINE_POINTS = 384
@@ -29,12 +30,6 @@ def largest_first(curves: Sequence[Points]) -> list[Points]:
         if area_of(curve) >= _SMALLEST_AREA
         and not any(depths(curve[:1], larger)[0] > 0 for larger in ranked[:number])
     ]
-
-
-def depths(points: Points, outline: Points) -> Plane:
-    """How far inside `outline` each point lies; below 0 if it is outside."""
-    outline = outline.astype(np.float32)
-    return np.array([cv2.pointPolygonTest(outline, point, True) for point in points.tolist()])
 
 
 def traced(mask: Plane) -> list[Points]:

@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from scopeline.studies.bladder.outline import area_of, depths, smoothed
+from scopeline.studies.bladder.outline import area_of, smoothed
 from scopeline_calibration.arrays import Picture, Points
 from scopeline_calibration.field import Box, Field
 from scopeline_calibration.scale import Pane
+from scopeline_calibration.view.sector import reaches_edge
 
-# Of the sector's longer side: about the error of its edge and of a model's outline together.
-_TOUCHING_SHARE = 0.01
 # Of the largest piece's area.
 _SECOND_PIECE_SHARE = 0.15
 
@@ -50,8 +49,7 @@ class Section:
         if self.sector is None:
             near, far = np.reshape(self.pane.box, (2, 2))
             return bool(np.minimum(self.pieces[0] - near, far - self.pieces[0]).min() < 0.5)
-        slack = max(_TOUCHING_SHARE * max(self.sector.box.size), 1.5)
-        return bool(depths(self.outline, self.sector.outline).min() < slack)
+        return reaches_edge(self.outline, self.sector, self.picture)
 
 
 def divide_between(pieces: Sequence[Points], echoes: Box) -> tuple[int, int] | None:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scopeline.studies.bladder.outline import area_of, depths, largest_first, traced
+from scopeline.studies.bladder.outline import area_of, largest_first, traced
 from scopeline.studies.bladder.section import Section, divide_between
 from scopeline_calibration.arrays import Picture, Plane, Points
 from scopeline_calibration.field import Box, Field
+from scopeline_calibration.field.shape import depths
 from scopeline_calibration.scale import Pane
 from scopeline_calibration.view.sector import find_divide, find_sector
 from scopeline_models.datasets.names import label_key
