@@ -12,7 +12,7 @@ from scopeline_models.training.crops import Crops
 
 # In order of preference, which settles ties.
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
-# With fewer on either side, the best threshold is an accident, or the one that always says yes.
+# With fewer on either side, the best threshold is an accident.
 _FEWEST_PICTURES = 5
 
 
@@ -31,7 +31,10 @@ class LabelPoint:
 def tune_labels(
     model: Deployed, crops: Crops, progress: Progress, *, plain: bool
 ) -> list[LabelPoint]:
-    """The threshold of best F1. A `plain` run is only scored, at 0.5."""
+    """The threshold of best kappa, since F1 rewards always naming a common label.
+
+    A `plain` run is only scored, at 0.5.
+    """
     rows = []
     for frame in range(len(crops)):
         with torch.inference_mode():
@@ -49,5 +52,5 @@ def tune_labels(
             LabelPoint(cut, Confusion.of(chances[known] > cut, shown[known]))
             for cut in (_THRESHOLDS if enough and not plain else _THRESHOLDS[:1])
         )
-        points.append(max(tried, key=lambda point: point.counts.dice or 0))
+        points.append(max(tried, key=lambda point: point.counts.kappa or 0))
     return points

@@ -35,22 +35,23 @@ def add_int8(bundle: Bundle, validation: Crops) -> str:
     graphs = manifest.graphs | {INT8_GRAPH: manifest.graph.model_copy(update={"file": INT8_FILE})}
     checksums = manifest.checksums | {INT8_FILE: checksum(path)}
     both = manifest.model_copy(update={"graphs": graphs, "checksums": checksums})
-    rounded, rounded_names = _scores(Bundle(bundle.folder, both), EngineName.CPU_INT8, outlined)
-    exact, exact_names = _scores(bundle, EngineName.CPU_FLOAT32, outlined)
+    rounded, rounded_labels = _scores(Bundle(bundle.folder, both), EngineName.CPU_INT8, outlined)
+    exact, exact_labels = _scores(bundle, EngineName.CPU_FLOAT32, outlined)
     dice_lost = _worst_mean(exact - rounded, outlined.present)
     alarms_gained = _worst_mean(exact - rounded, outlined.labelled & ~outlined.present)
-    accuracy_lost, changes = 0.0, []
+    brier_gained, changes = 0.0, []
     if manifest.classes:
         changes.append(
             f"validation Dice by {-dice_lost:+.3f}, and the share of lesion-free pictures with "
             f"an outline by {alarms_gained:+.1%}"
         )
     if manifest.frame_labels:
-        right = [(n == checked.present)[checked.labelled] for n in (exact_names, rounded_names)]
-        accuracy_lost = float(right[0].mean() - right[1].mean())
-        changes.append(f"the frame labels' mean accuracy by {-accuracy_lost:+.1%}")
+        # Not accuracy, which a single label that is in doubt could tip.
+        squares = (rounded_labels - checked.present) ** 2 - (exact_labels - checked.present) ** 2
+        brier_gained = _worst_mean(squares, checked.labelled)
+        changes.append(f"the frame labels' Brier score by up to {brier_gained:+.3f}")
     change = f"changes {', and '.join(changes)}"
-    if max(dice_lost, accuracy_lost) > MOST_DICE_LOST or alarms_gained > _MOST_FALSE_ALARMS_GAINED:
+    if max(dice_lost, brier_gained) > MOST_DICE_LOST or alarms_gained > _MOST_FALSE_ALARMS_GAINED:
         path.unlink()
         return f"It has no INT8 graph, since one {change}."
     write_manifest(bundle.folder, both)
@@ -58,7 +59,7 @@ def add_int8(bundle: Bundle, validation: Crops) -> str:
 
 
 def _scores(bundle: Bundle, name: EngineName, crops: Crops) -> tuple[np.ndarray, np.ndarray]:
-    """Dice by picture and class, and the frame labels that each picture gets.
+    """Dice by picture and class, and the probabilities of each picture's frame labels.
 
     Without a lesion, Dice is 1 for no outline, and else 0.
     """
@@ -67,7 +68,7 @@ def _scores(bundle: Bundle, name: EngineName, crops: Crops) -> tuple[np.ndarray,
     for index in range(len(crops)):
         picture, planes = crops.read(index)
         answer = engine.run(picture)
-        named.append(answer.labels > [label.threshold for label in bundle.manifest.frame_labels])
+        named.append(answer.labels)
         for number, plane in enumerate(answer.planes):
             tissue, truth = bundle.manifest.classes[number], planes[number] > HALF
             plane = cv2.resize(plane, truth.shape[::-1])

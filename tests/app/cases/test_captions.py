@@ -34,7 +34,7 @@ def airway(tmp_path_factory):
 
 
 def sightings_in(report):
-    page = report.read_text().partition("Seen in the view")[2]
+    page = report.read_text().partition("Seen in the view")[2].partition("</section>")[0]
     rows = re.findall(r'<tr><td>([^<]*)</td><td class="number">([\d:.]+)</td>', page)
     return {name: parse_clock(first) for name, first in rows}
 

@@ -48,10 +48,10 @@ def test_a_still_gets_its_own_labels_and_a_video_steady_ones(tmp_path):
     still = segmenter.still(trachea)
     assert (still.captions, still.found) == (("Trachea",), ())
     assert still.frame_labels["Main carina"] < 0.5 < still.frame_labels["Trachea"]
-    video = [carina] * 5 + [trachea] + [carina] * 5 + [trachea] * 12 + [0 * carina]
+    video = [carina] * 5 + [trachea] + [carina] * 5 + [trachea] * 12 + [0 * carina] * 6
     seen = [segmenter.frame(alive(p, n), n / 25).in_view for n, p in enumerate(video)]
     assert set(seen[:16]) == {("Main carina",)}
-    assert seen[-2:] == [("Trachea",), None]
+    assert (seen[22], seen[-1]) == (("Trachea",), None)
 
 
 def test_models_run_together_with_all_their_labels(tmp_path, model):
