@@ -43,7 +43,10 @@ def sightings(spans: Iterable[Span], names: Sequence[str]) -> dict[str, Lane]:
 
 
 def next_finding(spans: Sequence[Span], time: float, direction: int) -> float | None:
+    """Where an outline or a caption next begins."""
+    named = sightings(spans, list({name for span in spans for name in span.captions})).values()
     starts = [finding.start for finding in findings(spans)]
+    starts = sorted([*starts, *(start for lane in named for start, _ in lane)])
     if direction > 0:
         return next((start for start in starts if start > time + 0.05), None)
     # Half a second in still counts as the start, so that going back works during play.

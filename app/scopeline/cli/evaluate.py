@@ -11,6 +11,7 @@ from scopeline.cli import label_options as labelling
 from scopeline.cli.options import Engine, Force, ProfileFile
 from scopeline.cli.terminal import progress_display, say
 from scopeline_models.datasets.choices import Scope
+from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.engines.names import EngineName
 
 
@@ -52,6 +53,7 @@ def evaluate(
     from scopeline.video.stills import SEQUENCE_FPS
     from scopeline.workflows import evaluate as work
     from scopeline_models.datasets.airway import findings_of
+    from scopeline_models.datasets.broncholc import groups_in
     from scopeline_models.datasets.labelled import read_set
     from scopeline_models.datasets.profiled import with_profile
     from scopeline_models.evaluation.entrant import bundles_of
@@ -64,6 +66,11 @@ def evaluate(
     named = dict(map(_rate, fps or ()))
     rates = Rates(named.pop("", SEQUENCE_FPS), named) if sequence else None
     work.check_destination(out, force=force)
+    if not (models or against) and any(any(groups_in(path)) for path in data):
+        raise ScopelineError(
+            "No bronchoscopy model ships; train one with `scopeline train DATA --findings "
+            "landmarks --task both --out BUNDLE`, and give it as --model."
+        )
     models = models or ([] if against else [STARTER])
     rules = labelling.label_rules(classes, renamed, ignored, unlisted, skip_missing, cases, airway)
     rules = replace(rules, merged=merged)

@@ -23,7 +23,7 @@ from scopeline_models.datasets.exports.writing import (
     Outlined,
     write_for_correction,
 )
-from scopeline_models.datasets.images import files_below, read_image
+from scopeline_models.datasets.images import files_below
 from scopeline_models.datasets.labelled import LabelledSet
 from scopeline_models.datasets.names import case_in, folded
 from scopeline_models.datasets.saved_split import SavedSplit
@@ -86,17 +86,17 @@ def _is_for_testing(example: Example, splits: Sequence[SavedSplit]) -> bool:
 
 
 def _read(examples: Sequence[Example]) -> Generator[tuple[Example, Picture]]:
-    return ((example, read_image(example.image)) for example in examples)
+    return ((example, example.picture()) for example in examples)
 
 
 def _look(example: Example) -> NDArray[np.float32] | None:
-    picture = read_image(example.image)
+    picture = example.picture()
     return look(picture, field) if (field := find_field(picture)) else None
 
 
 def _handed_out(example: Example, segmenter: Segmenter, out: Path, names: set[str]) -> Outlined:
     """Labelling tools know a picture by its name alone, so each copy's must differ."""
-    image, picture = example.image, read_image(example.image)
+    image, picture = example.image, example.picture()
     segmentation = segmenter.still(picture)
     is_frame = case_in(image.stem) is not None
     folder = out / example.video if example.video and not is_frame else out

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from scopeline_calibration.arrays import Size
 from scopeline_models.datasets import airway
-from scopeline_models.datasets.choices import AirwayFindings, Unlisted
+from scopeline_models.datasets.choices import AirwayFindings, Part, Unlisted
 from scopeline_models.datasets.example import Example
 from scopeline_models.datasets.exports.reading import MALFORMED, check_size
 from scopeline_models.datasets.findings import Findings
@@ -72,9 +72,11 @@ def groups_in(path: Path) -> Iterator[Path]:
         yield from (group for group in found if is_group(group) and "__MACOSX" not in group.parts)
 
 
-def read_release(groups: Sequence[Path], rules: Rules, findings: Findings) -> Release:
+def read_release(groups: Mapping[Path, Part | None], rules: Rules, findings: Findings) -> Release:
     """A picture without a polygon of the chosen classes is unlabelled, as it is for the authors."""
-    frames = [frame for group in dict.fromkeys(groups) for frame in _frames(group, rules, findings)]
+    findings.remarks.append(f"Read as BM-BronchoLC: {some_of(list(groups))}.")
+    listed = (f for group, part in groups.items() for f in _frames(group, part, rules, findings))
+    frames = list({frame.example.image.absolute(): frame for frame in listed}.values())
     if findings.faults:
         raise SeveralFaults(findings.all_faults)
     names = {label_key(name): name for frame in frames for name, _ in frame.drawn}
@@ -95,7 +97,7 @@ def read_release(groups: Sequence[Path], rules: Rules, findings: Findings) -> Re
     return Release((union,) if rules.merged else classes, union, examples)
 
 
-def _frames(group: Path, rules: Rules, findings: Findings) -> Iterator[_Frame]:
+def _frames(group: Path, part: Part | None, rules: Rules, findings: Findings) -> Iterator[_Frame]:
     names = dict(_entries(group / LABELS, lambda e: (str(e["id"]), str(e["name"]).strip())))
     drawn: dict[str, list[tuple[str, Ring]]] = defaultdict(list)
     for image, labels, ring in _entries(group / ANNOTATIONS, _polygon):
@@ -114,7 +116,7 @@ def _frames(group: Path, rules: Rules, findings: Findings) -> Iterator[_Frame]:
     for patient, video, image in dict.fromkeys(listed):
         own = [file for file in files[image] if file.parent.name == video] or files[image]
         if own:
-            yield _Frame(Example(own[0], video, patient=patient), drawn.get(image, []))
+            yield _Frame(Example(own[0], video, part=part, patient=patient), drawn.get(image, []))
         elif drawn.get(image):
             findings.missing(f"{image}.png", group / ANNOTATIONS, rules)
     if strays := sorted(drawn.keys() - {image for *_, image in listed}):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from scopeline_models.datasets.broncholc import groups_in, read_release
@@ -61,11 +62,11 @@ def read_set(
     """
     paths = list({path.resolve(): path for path in paths}.values())
     rules, findings = with_table(rules, paths), Findings()
-    groups = {path: list(groups_in(path)) for path in paths}
+    groups = {path: _release_groups(path) for path in paths}
     if is_release := any(groups.values()):
         if others := [path for path, found in groups.items() if not found]:
             raise ScopelineError(f"{others[0]} is not in BM-BronchoLC's layout; give it apart.")
-        release = read_release([g for found in groups.values() for g in found], rules, findings)
+        release = read_release(dict(chain(*groups.values())), rules, findings)
         classes, union, examples, rounds = release.classes, release.union, release.examples, set()
     else:
         sources = _Sources(findings, skipping)
@@ -165,6 +166,11 @@ class _Sources:
             if export.model_labelled:
                 remarks.append(f"{file} is model-labelled, so only corrections to it count.")
         self.exports += exports
+
+
+def _release_groups(path: Path) -> list[tuple[Path, Part | None]]:
+    parts = _parts(path) if path.is_dir() else [(path, None)]
+    return [(group, part) for folder, part in parts for group in groups_in(folder)]
 
 
 def _parts(folder: Path) -> list[tuple[Path, Part | None]]:

@@ -8,7 +8,7 @@ import pytest
 
 from scopeline import ScopelineError, Segmenter, segment_to_folder
 from scopeline.cases.case import Case
-from scopeline.cases.findings import parse_clock
+from scopeline.cases.findings import Span, next_finding, parse_clock
 from scopeline.cases.history import History, RecordedOverlay
 from scopeline.overlay.export import ExportRenderer
 from scopeline.overlay.mode import Mode
@@ -82,6 +82,12 @@ def test_a_model_without_frame_labels_gets_no_band_and_no_section(qtbot, model, 
     live.close()
     write_report(recorded, report := tmp_path / "report.html")
     assert "Seen in the view" not in report.read_text()
+
+
+def test_replay_steps_from_caption_to_caption():
+    captions = ("a",), (), ("a",), ("a", "b"), (), (), (), ("a",)
+    spans = [Span(n / 2, n / 2 + 0.5, State.ONLY_NAMING, (), c) for n, c in enumerate(captions)]
+    assert [next_finding(spans, time, 1) for time in (0, 1.5, 3.5)] == [1.5, 3.5, None]
 
 
 def test_shared_pictures_carry_their_captions_at_one_size(tmp_path):

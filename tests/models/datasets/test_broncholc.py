@@ -10,6 +10,7 @@ from scopeline_models.datasets.rules import Rules
 from scopeline_models.datasets.splits import Splitting, deal
 from scopeline_models.errors import ScopelineError
 from support.airway import CARINA, LEFT, SOOT, polygon, square, write_group, write_release
+from support.command import printed_by
 
 LANDMARKS = Rules(airway=AirwayFindings.LANDMARKS)
 
@@ -50,6 +51,19 @@ def test_a_group_can_be_given_by_its_folder_or_its_file_and_counts_once(release)
     group = release / "Non_lung_cancer"
     for paths in ([group], [group / "annotation.json"], [group, group / "labels.json"]):
         assert len(read_set(paths, LANDMARKS).examples) == 12
+
+
+def test_groups_under_train_and_test_keep_their_parts(release, tmp_path):
+    shutil.copytree(release / "Lung_cancer", tmp_path / "train")
+    shutil.copytree(release / "Non_lung_cancer", tmp_path / "Test" / "group")
+    examples = read_set([tmp_path], LANDMARKS).examples
+    assert {e.patient for e in examples if e.part is Part.TEST} == {"p3", "p4", "p5"}
+    assert len(examples) == 24
+
+
+def test_evaluate_without_a_model_says_how_to_train_one(release, tmp_path):
+    with pytest.raises(ScopelineError, match="scopeline train DATA --findings"):
+        printed_by("evaluate", release, "--out", tmp_path)
 
 
 def test_repeated_shared_and_overhanging_polygons_are_filled_as_the_authors_fill_them(tmp_path):
