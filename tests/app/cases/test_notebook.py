@@ -148,6 +148,18 @@ def test_a_case_of_format_1_opens_whole(tmp_path):
     assert (history.classes[0].hidden, history.losses[0].frames_lost) == (("ablated",), 2)
 
 
+def test_a_case_of_format_2_opens_whole():
+    case = Case.open(Path(__file__).with_name("format-2"))
+    history = History(case)
+    assert (case.manifest.format_version, case.manifest.model.frame_labels) == (2, ())
+    assert [(span.found, span.captions) for span in history.spans(0.12)] == [
+        ((), ()),
+        (("tumour",), ()),
+    ]
+    assert history.paints[1].tolist() == [40, 0, 8.1, 48.1, 56, 1, 0, 0.02, 0, 1]
+    assert history.held[0].regions == ((0, 12, 9, 0.04),)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"), [('{"format_version": 3}', "newer release"), ('{"bookmarks": [1', "damaged")]
 )

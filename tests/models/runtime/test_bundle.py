@@ -30,7 +30,9 @@ def test_a_bundle_of_format_1_opens_whole(copy):
     stored = Path(__file__).with_name("bundle-format-1.json").read_text()
     (copy / "bundle.json").write_text(stored.replace("CHECKSUM", checksum(copy / "model.onnx")))
     manifest = Segmenter(copy).engine.bundles[0].manifest
-    assert json.loads(manifest.model_dump_json()) == json.loads((copy / "bundle.json").read_text())
+    added = {"frame_labels": [], "modality": "scope"}
+    expected = json.loads((copy / "bundle.json").read_text()) | added
+    assert json.loads(manifest.model_dump_json()) == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
