@@ -79,7 +79,7 @@ def test_a_graph_that_is_not_onnx_is_refused(copy):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda fields: fields.update(format_version=2), "upgrade Scopeline"),
+        (lambda fields: fields.update(format_version=3), "upgrade Scopeline"),
         (lambda fields: fields.pop("classes"), "classes: Field required"),
         (lambda fields: fields["classes"].pop(), "(1, classes, height, width)"),
         (lambda fields: fields["classes"][0].update(threshold=50), "classes.0.threshold"),
