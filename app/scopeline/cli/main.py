@@ -3,6 +3,7 @@
 Each command imports its work when it runs, so that none pays for another's libraries.
 """
 
+import io
 import os
 import signal
 import sys
@@ -72,6 +73,8 @@ def start(
 def main() -> None:
     # Through an exception, so that half-written files are removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A Windows pipe's code page has no π.
     with logging_to_file():
         status = _run_command()
         log.info("Exit status %d", status)

@@ -52,7 +52,7 @@ def _label(patch: Picture, words: str, ends: Points, size: int) -> None:
     outwards = span / max(float(np.linalg.norm(span)), 1) * np.sign(span[abs(span).argmax()])
     half = np.array([lettering.width_of(words, size) / 2 + 4, 0.7 * size])
     end = max(ends, key=lambda point: float(point @ outwards))
-    middle = end + outwards * (size / 1.5 + min(half / np.maximum(abs(outwards), 1e-3)))
+    middle = end + outwards * (size / 1.2 + min(half / np.maximum(abs(outwards), 1e-3)))
     middle = np.clip(middle, half, patch.shape[1::-1] - half)
     (left, top), (right, bottom) = np.rint([middle - half, middle + half]).astype(int).tolist()
     cv2.rectangle(patch, (left, top), (right, bottom), _HALO, cv2.FILLED)

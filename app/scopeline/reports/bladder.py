@@ -70,7 +70,7 @@ def caliper_words(name: str, mm: float) -> str:
 def captioned(picture: Picture, plane: ScanPlane, volume: BladderVolume) -> Picture:
     """For a picture that is shared without its page."""
     short = ", cut off by the sector" * volume.views[plane].cut_off
-    finding = f"{plane.title()}{short}. {volume.amount} with k = {volume.coefficient:.4g}"
+    finding = f"{plane.title()}{short}. Volume {volume.amount} with k = {volume.coefficient:.4g}"
     model = volume.model and volume.model.model_copy(update={"classes": ()})
     renderer = ExportRenderer(Mode.OUTLINE, model, Blanking(keep_surround=True))
     return renderer.compose(picture, None, None, finding)

@@ -71,7 +71,12 @@ class BladderWindow(GuidedWindow):
     def set_scale(self) -> RulerDialog | None:
         if (frame := self.presenter.view.frame) is None:
             return None
-        dialog = RulerDialog(frame.pixels, "STILL PICTURE, NOT LIVE", parent=self)
+        dialog = RulerDialog(
+            frame.pixels,
+            "STILL PICTURE, NOT LIVE",
+            pixel_aspect=self.sitting.pixel_aspect,
+            parent=self,
+        )
         dialog.accepted.connect(
             lambda: self.sitting.set_ruler(frame.pixels, dialog.marks) if dialog.marks else None
         )

@@ -18,7 +18,10 @@ MOST_FRAMES = 10_000
 
 
 class ScanFile:
-    """`count` is None for as long as it is not known."""
+    """`count` is None for as long as it is not known.
+
+    A video's frames come with square pixels; `stretch` is by how much they were widened for that.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self._address, self.dicom = path, file_address(path), None
@@ -28,7 +31,7 @@ class ScanFile:
 
             self.dicom = DicomPictures(path)
         self.panes = self.dicom.panes if self.dicom else []
-        # A video's frames come with square pixels.
+        self.stretch = 1.0
         self.pixel_aspect = self.dicom.pixel_aspect if self.dicom else 1.0
 
     def pictures(self) -> Generator[Picture]:
@@ -52,6 +55,9 @@ class ScanFile:
         else:
             with open_source(self._address) as video, closing(video.frames()) as frames:
                 self.count = video.frame_count
-                for picture in (frame.picture() for frame in frames if not frame.damaged):
-                    # A DICOM file's regions count the stored pixels, whatever their shape.
-                    yield cv2.resize(picture, self.dicom.size) if self.dicom else picture
+                for frame in (frame for frame in frames if not frame.damaged):
+                    if self.dicom:  # Its regions count the stored pixels, whatever their shape.
+                        yield cv2.resize(frame.picture(), self.dicom.size)
+                    else:
+                        self.stretch = float(frame.pixel_aspect)
+                        yield frame.picture()

@@ -11,10 +11,10 @@ from scopeline_calibration.field import Box, Field
 from scopeline_calibration.scaling import shrunk
 
 _LONGER_SIDE = 960
-_FEWEST_TICKS = 5
+_FEWEST_TICKS, _LONGEST_GAP = 5, 5
 _EVEN_SHARE, _KEPT_SHARE = 0.7, 0.75
 # In grey levels: a tick itself, and its mean across the strip.
-_BRIGHT, _FAINT = 50, 12
+_BRIGHT, _FAINT = 35, 12
 _STRIP_SHARE = 0.006
 
 
@@ -44,9 +44,11 @@ class Ruler:
             rows = np.flatnonzero(begins[:, column]) + 1
             gaps = np.diff(rows)
             usual = np.median(gaps)
-            even = np.flatnonzero(abs(gaps - usual) <= 1 + 0.05 * usual)
+            # A tick may be missing: too faint, under a marker, or inside the sector.
+            steps = np.clip(np.rint(gaps / usual), 1, _LONGEST_GAP)
+            even = np.flatnonzero(abs(gaps / steps - usual) <= (1 + 0.05 * usual) / np.sqrt(steps))
             if len(even) >= max(_EVEN_SHARE * len(gaps), _FEWEST_TICKS - 1):
-                spans.append((len(even) * usual, column, rows[even[0]], rows[even[-1] + 1]))
+                spans.append((gaps[even].sum(), column, rows[even[0]], rows[even[-1] + 1]))
         length, column, top, bottom = max(spans, default=(0, 0, 0, 0))
         if length * scale < 0.4 * sector.box.size[1]:
             return None

@@ -58,7 +58,7 @@ def read_case_table(path: Path) -> CaseTable:
         path,
         _headings,
         lambda keys: any(heading in keys for heading in _CASE_HEADINGS),
-        lacking="no column headed 'case' beside another",
+        lacking="no column headed 'case' beside another; add one",
     )
     case_heading = next(heading for heading in _CASE_HEADINGS if heading in table.headings)
     rows: dict[str, dict[str, str]] = {}

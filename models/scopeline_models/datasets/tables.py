@@ -27,7 +27,7 @@ def read_table(
 ) -> Table:
     """`named` turns a line's titles into headings. The first that `is_complete` heads the table.
 
-    `lacking` says what the file has if none is.
+    `lacking` says what the file has if none is, and the remedy.
     """
 
     def heading_line(lines: list[list[str]]) -> int | None:
@@ -43,7 +43,7 @@ def read_table(
     except (UnicodeError, csv.Error):
         raise ScopelineError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'.") from None
     if not found:
-        raise ScopelineError(f"{path} has {lacking}; add one.")
+        raise ScopelineError(f"{path} has {lacking}.")
     lines, first = min(found, key=lambda pair: pair[1])
     headings, rows = named(lines[first]), {}
     if len({*filter(None, headings)}) < len([*filter(None, headings)]):

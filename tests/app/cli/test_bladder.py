@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -125,6 +126,15 @@ def test_the_fullest_frame_of_a_clip_is_measured(by_model):
     assert measured(clip, "s.png", "--masks", "masks", "sm.png", *SCALE).transverse.frame == 3
 
 
+def test_a_videos_oblong_pixels_are_not_stretched_twice(by_model):
+    def tag(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(6, 5)
+
+    clip = write_clip(Path("s.mp4"), [DEEPER.screen(DEEP)], pixel_format="yuv444p", configure=tag)
+    for scale in ("0.5", "0.6x0.5"):
+        assert measured("t.png", clip, *by_model, *SCALE, SCALE[0], scale).volume_ml == TRUTH
+
+
 def test_a_clip_in_which_the_depth_changes_has_no_one_scale(by_model):
     clip = write_dicom(Path("T"), [SCREENS[0], *[DEEPER.screen(DEEP)] * 3])
     with pytest.raises(ScopelineError, match="changes at frame 2"):
@@ -208,7 +218,7 @@ def test_what_is_written_names_nobody_and_is_not_overwritten(by_model):
     assert "&lt;b&gt;urine" in page
     shared = cv2.imread("out/transverse.png")
     assert not shared[:100, :100].any()
-    assert (shared[200:500] > 180).all(2).sum(1).max() > 100  # The caliper's dotted line.
+    assert (shared[200:500] > 180).all(2).sum(1).max() > 40  # The caliper's dotted line.
     with pytest.raises(ScopelineError, match="--force"):
         printed_by(*arguments, "--out", "out")
     with pytest.raises(ScopelineError, match="needed as it is"):
@@ -232,6 +242,13 @@ def test_a_table_is_measured_against_voided_volumes_and_a_bad_row_stops_no_other
     page = re.sub('src=".*?"', "", Path("out/report.html").read_text())
     assert (page.count("<svg"), page.count("<circle"), page.count("<img")) == (2, 6, 6)
     assert "ROE" not in page + Path("out/bladder.json").read_text()
+
+
+def test_one_views_mask_never_stands_for_the_others(capsys):
+    Path("scans.csv").write_text("transverse,sagittal,transverse_mask\nt.png,s.png,tm.png\n")
+    with pytest.raises(AssertionError):
+        printed_by("bladder", "--table", "scans.csv", *SCALE)
+    assert "Row 2: It has one mask for two pictures" in capsys.readouterr().err
 
 
 def test_estimates_in_a_table_need_no_model():

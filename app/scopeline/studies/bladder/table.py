@@ -14,7 +14,7 @@ MOST_SCANS = 5000
 _MOST_BYTES = 20_000_000
 _MOST_ML = 10_000
 _ML_IN = {"ml": 1, "cc": 1, "cm3": 1, "cm³": 1, "cl": 10, "dl": 100, "l": 1000}
-_VOLUME = re.compile(r"(\d{0,7}[.,]?\d{1,20})\s*(\S*)")
+_VOLUME = re.compile(r"(\d{0,7}[.,]?\d{1,20}(?:e[+-]\d\d)?)\s*(\S*)")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][.,]\d{3}")
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|median|sd)s?:?", re.I)
@@ -60,7 +60,7 @@ def read_scans(path: Path) -> list[ScanRow]:
         path,
         lambda line: [_heading(cell)[0] for cell in line],
         lambda keys: "transverse" in keys or {"voided", "estimated"} <= {*keys},
-        lacking="no column headed 'transverse', nor two headed 'voided_ml' and 'estimated_ml'",
+        lacking="no columns transverse and sagittal, or voided_ml and estimated_ml; add them",
     )
     units = dict(map(_heading, table.titles))
     if len(table.rows) > MOST_SCANS:

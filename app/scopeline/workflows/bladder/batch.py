@@ -75,6 +75,8 @@ def _measure(
     coefficient: float,
     swap: bool,
 ) -> Measured:
+    if 0 < len(row.masks) < len(row.pictures):
+        raise ScopelineError("It has one mask for two pictures; add the other.")
     model = None if row.masks else finder
     pair = find_pair([*map(ScanFile, row.pictures)], model or row.masks, swap=swap)
     identity = model.segmenter.identity if model else None

@@ -70,6 +70,8 @@ def _scale(found: Found, scaling: Scaling | None) -> tuple[Scale, ScaleSource]:
             f"The depth ruler in {found.file.path} changes at frame {found.depth_changed_at}, so "
             "no one scale fits; trim the clip, or use --ruler."
         )
+    if scaling.across:  # It is of the file's own pixels.
+        scaling = GivenScale(scaling.down, scaling.across / found.file.stretch)
     return scaling.on(pixel_aspect(found)), ScaleSource.GIVEN
 
 

@@ -68,6 +68,8 @@ class Sitting:
         self.results: list[tuple[BladderVolume, Path | None]] = []
         self.refusal = ""
         self._set = LiveScale(given.on(1), ScaleSource.GIVEN) if given else None
+        # A capture card's pixels keep their shape at any depth.
+        self.pixel_aspect = given.across / given.down if given and given.across else 1.0
         self._anchored: tuple[LiveScale, LiveScale] | None = None
         self._finder, self._swap, self._keep_surround = finder, swap, keep_surround
         self._worker = ThreadPoolExecutor(1)
@@ -102,7 +104,8 @@ class Sitting:
         sector = find_sector(picture)
         ruler = Ruler.beside(picture, sector) if sector else None
         ruler = Ruler.along(picture, np.array(marks.points)) or ruler
-        self._set = LiveScale(marks.on(1), ScaleSource.RULER, picture.shape[:2], ruler)
+        scale = marks.on(self.pixel_aspect)
+        self._set = LiveScale(scale, ScaleSource.RULER, picture.shape[:2], ruler)
         self.refusal = ""
 
     def calipers(self, seen: Segmentation, scale: Scale | None) -> Sequence[Caliper]:
