@@ -38,6 +38,7 @@ class BladderWindow(GuidedWindow):
         self.amount, self.details = theme.label("headline"), theme.paragraph("text")
         self.warnings = theme.paragraph("notice")
         self.stills = {plane: StillView(marking=False) for plane in ScanPlane}
+        self.captions = {plane: theme.label("caption", plane.title()) for plane in ScanPlane}
         self.take_button = theme.button("Take view", self.take)
         self.picture.calipers = self._calipers
         self._keys = KeyRouter(self.act, self)
@@ -97,7 +98,7 @@ class BladderWindow(GuidedWindow):
         side = QVBoxLayout(panel)
         side.setContentsMargins(8, 0, 0, 0)
         for plane, still in self.stills.items():
-            side.addWidget(theme.label("caption", plane.title()))
+            side.addWidget(self.captions[plane])
             side.addWidget(still, 1)
         for part in (self.amount, self.details, self.warnings):
             side.addWidget(part)
@@ -165,6 +166,8 @@ class BladderWindow(GuidedWindow):
             if (taken := sitting.taken.get(plane)) is not self._shown.get(plane):
                 self._shown[plane] = taken
                 still.show_still(taken.thumbnail if taken else None)
+                lengths = f": {taken.view.lengths}" if taken else ""
+                self.captions[plane].setText(plane.title() + lengths)
         self.amount.setText(volume.amount if volume else " ")
         k = f"k = {coefficient_words(sitting.coefficient)}"
         self.details.setText(f"{volume.sides.capitalize()}\n{k}" if volume else f"\n{k}")
@@ -181,7 +184,8 @@ class BladderWindow(GuidedWindow):
         scale, frame = self.sitting.scale, self.presenter.view.frame
         if scale is None:
             return "No scale", "There are no millilitres without a scale; press “Set scale…”."
-        if frame and scale.shape and not scale.fits(frame.pixels):
+        scanning = self.presenter.view.state is not State.NO_SCOPE_PICTURE
+        if frame and scanning and scale.shape and not scale.fits(frame.pixels):
             return "No scale", "The depth or picture size has changed; press “Set scale…”."
         unwatched = "No ruler is seen, so set the scale again after any change of depth or zoom."
         return f"{scale.scale}, {scale.source.words}", unwatched * bool(

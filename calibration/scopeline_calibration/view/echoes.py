@@ -62,8 +62,8 @@ class Echoes:
     def _without_halo(self, found: Plane) -> Plane:
         """JPEG leaves a faint fringe round a sector, which would hide a bladder's touching it."""
         above = cv2.subtract(self._clean, np.full_like(found, self._screen))
-        rim = found & ~cv2.erode(found, square(9))
-        return found & ~(rim & (above < cv2.dilate(above, square(9)) // _HALO_RATIO))
+        bright = np.greater_equal(above, cv2.dilate(above, square(9)) // _HALO_RATIO)
+        return np.where(bright, found, cv2.erode(found, square(9)))
 
     def _panels(self) -> Plane:
         """Lit, and constant along a level or plumb run, as speckle never is."""
@@ -79,8 +79,8 @@ class Echoes:
         strokes |= (cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, square(5)) > _STROKE) & (
             cv2.dilate(panels, square(9)) > 0
         )
-        ground = panels | (self.grey <= self._screen + _ABOVE_SCREEN)
-        return cv2.dilate(strokes.view(np.uint8) & cv2.dilate(ground, square(7)), square(5))
+        ground: Plane = panels | (self.grey <= self._screen + _ABOVE_SCREEN)
+        return cv2.dilate(strokes.astype(np.uint8) & cv2.dilate(ground, square(7)), square(5))
 
     def _sector(self, candidates: Plane) -> Plane | None:
         """The largest piece, and those that a shadow, urine or a pane's border parts from it."""

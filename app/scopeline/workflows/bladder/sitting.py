@@ -26,7 +26,7 @@ from scopeline_calibration.view.sector import find_sector
 from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.runtime.segmentation import Segmentation
 
-_THUMBNAIL_SIDE = 480
+_THUMBNAIL_SIDE = 330
 
 
 @dataclass(frozen=True)
