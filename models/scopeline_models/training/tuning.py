@@ -13,6 +13,7 @@ from scopeline_models.evaluation.metrics import dice
 from scopeline_models.networks.deployed import Deployed, gated
 from scopeline_models.networks.layers import resized
 from scopeline_models.progress import Progress
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.runtime.regions import without_specks
 from scopeline_models.training.calibration import logit_counts, platt_scaling
 from scopeline_models.training.crops import Crops
@@ -55,6 +56,8 @@ class OperatingPoint:
 def tune(model: Deployed, crops: Crops, progress: Progress, *, plain: bool) -> list[OperatingPoint]:
     """Sets the model's gates and calibration. A `plain` run is only scored, at 0.5."""
     gates, thresholds = (_GATES[:1], _THRESHOLDS[:1]) if plain else (_GATES, _THRESHOLDS)
+    if crops.examples[0].modality is Modality.ULTRASOUND:
+        thresholds = _THRESHOLDS[:1]  # Its outlines are measured, and Dice hardly minds a bias.
     min_area = 0.0 if plain else MIN_AREA
     scores, counts = _trials(model, crops, gates, thresholds, min_area, progress)
     points, weights = [], crops.weights
