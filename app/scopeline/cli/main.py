@@ -78,7 +78,8 @@ def main() -> None:
     with logging_to_file():
         status = _run_command()
         log.info("Exit status %d", status)
-    if any(thread.daemon for thread in threading.enumerate()):
+    # Lightning's tqdm leaves a harmless thread, and a semaphore that needs a proper exit.
+    if any(thread.daemon and thread.name != "tqdm_monitor" for thread in threading.enumerate()):
         # An abandoned thread that woke inside FFmpeg or the model would crash Python's shutdown.
         sys.stdout.flush()
         os._exit(status)
