@@ -121,6 +121,11 @@ def _tallies(
 
 
 def _mismatch(entrant: Entrant, labels: LabelledSet) -> ScopelineError:
+    if labels.outlined_as_one:
+        return ScopelineError(
+            f"{entrant.name} is not a model of these {labels.union}s; score it apart, with its own "
+            "--findings."
+        )
     verb, own = (
         ("outlines", entrant.classes) if entrant.classes else ("names", entrant.frame_labels)
     )

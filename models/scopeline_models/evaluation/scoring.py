@@ -56,14 +56,14 @@ class Target:
 def targets(
     labels: Sequence[str], outputs: Sequence[str], *, merged: bool, union: str = DEFAULT_CLASS
 ) -> list[Target]:
-    """Classes are matched by name, but a model of just "lesion" or `union` stands against any."""
+    """Classes are matched by name, but a model of just their `union` stands against any."""
     keys, everything = list(map(label_key, outputs)), tuple(range(len(labels)))
     found = [
         Target(name, (index,), (keys.index(label_key(name)),))
         for index, name in enumerate(labels)
         if label_key(name) in keys
     ]
-    if (merged and keys) or (keys in ([DEFAULT_CLASS], [union]) and not found):
+    if (merged and keys) or (keys == [union] and not found):
         name = ANY_CLASS if len(labels) > 1 else labels[0]
         return [Target(name, everything, tuple(range(len(keys))), strict=False)]
     if len(found) == len(labels) > 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ def make_plan(
     reuse: bool = False,
     each_class: bool = True,
 ) -> Plan:
-    """Unless `each_class` is to be learnt, some of them may be missing from training."""
+    """Unless `each_class` must be shown in training, those that are not are only named."""
     crops = prepare_crops(labels.examples, side, file, progress, reuse=reuse)
     kept = {example.image for example in crops.examples}
     if blank := [e.image.name for e in labels.examples if e.image not in kept]:
@@ -67,6 +68,9 @@ def make_plan(
         for line in (*remarks, f"{title} by {how.unit}: {summary.split_line(split, examples)}"):
             say(line)
         shown = crops.present[split[Part.TRAIN]].any(0)
+        if not (each_class or shown.all()):
+            unseen = some_of(list(compress(labels.classes, ~shown)))
+            say(f"In no training picture, so not learnt: {unseen}.")
         for number, name in enumerate(labels.classes, start=1):
             if not (shown[number - 1] if each_class else shown.any()):
                 raise ScopelineError(

@@ -39,10 +39,6 @@ class Syllabus:
         return 0 < len(self.outlined) < len(self.classes)
 
     @property
-    def tells_classes_apart(self) -> bool:
-        return bool(self.named) or not self.merged
-
-    @property
     def sided(self) -> bool:
         """Whether a mirror would make some class's name untrue."""
         words = _WORD.findall(" ".join(self.classes))

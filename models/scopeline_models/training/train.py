@@ -103,7 +103,9 @@ class _Trainer:
             )
             if job.syllabus.sided and not job.recipe.plain:
                 say("The classes say left or right, so no picture is mirrored.")
-        reuse, each_class = job.hardware.local_rank > 0, job.syllabus.tells_classes_apart
+        reuse = job.hardware.local_rank > 0
+        # Only where the user has named the classes does one that is never shown point to a slip.
+        each_class = not labels.outlined_as_one or job.recipe.merged is False
         plan = make_plan(
             labels,
             job.splitting,

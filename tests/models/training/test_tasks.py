@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from scopeline import Segmenter
+from scopeline import ScopelineError, Segmenter
 from scopeline_models.datasets.choices import AirwayFindings
 from scopeline_models.datasets.labelled import read_set
 from scopeline_models.datasets.modality import with_modality
@@ -54,6 +54,22 @@ def test_one_model_outlines_landmarks_and_names_them(release, trained, tmp_path)
     assert result["classes"]["any class"]["dice"]["mean"] > 0.6
     assert "always answering “absent” scores 58.3%" in said
     assert "Left main bronchus" in (tmp_path / "report.html").read_text()
+
+
+def test_a_landmark_model_is_not_scored_on_lesions_nor_the_reverse(release, trained, tmp_path):
+    for model, findings in ((trained[0], "lesions"), ("starter", "landmarks")):
+        with pytest.raises(ScopelineError, match=f"not a model of these {findings}"):
+            printed_by(
+                "evaluate", release, "--model", model, "--findings", findings, "--out", tmp_path
+            )
+
+
+def test_a_class_that_only_held_out_patients_show_does_not_stop_training(release, tmp_path):
+    rows = (f"video-p{n},{'train' if n < 3 else 'val'}\n" for n in range(6))
+    (table := tmp_path / "cases.csv").write_text("case,split\n" + "".join(rows))
+    options = "--findings", "lesions", "--task", "both", "--cases", table, *QUICKLY, "--dry-run"
+    said = printed_by("train", release, *options, "--out", tmp_path / "model")
+    assert "so not learnt: Mucosal erythema." in said
 
 
 def test_fine_tuning_keeps_what_each_label_has_learnt(trained):
