@@ -28,12 +28,13 @@ class DicomPictures:
     """`panes` are the 2D regions with a scale, in reading order.
 
     If it `wraps_video`, a video reader has the pictures. `resized` says that regions were dropped.
+    `by_spacing` says that there are none, and that the one pane has the file's pixel spacing.
     """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._reading():
-            self._header = header = pydicom.dcmread(path, stop_before_pixels=True)
+            self._header = header = _read(path, pixels=False)
             if "Rows" not in header:
                 raise ScopelineError(f"{path} is DICOM with no picture in it; give the scan.")
             self.size = int(header.Columns), int(header.Rows)
@@ -42,6 +43,8 @@ class DicomPictures:
                 header.file_meta.TransferSyntaxUID in pydicom.uid.MPEGTransferSyntaxes
             )
             down, across = header.get("PixelAspectRatio") or (1, 1)
+            if spacing := _spacing(header):
+                across, down = spacing
             self.pixel_aspect = float(across / down) if across and down else 1.0
             regions = list(header.get("SequenceOfUltrasoundRegions") or ())[:_MOST_REGIONS]
             stated = [*filter(None, map(_pane, regions))]
@@ -50,6 +53,9 @@ class DicomPictures:
         limits = np.multiply(self.size, _OVERHANG) + 1
         self.resized = any((pane.box[2:] > limits).any() for pane in stated)
         self.panes = [] if self.resized else _distinct(stated, Box(0, 0, *self.size))
+        self.by_spacing = bool(spacing and spacing.plausible and not stated)
+        if self.by_spacing:
+            self.panes = [Pane(Box(0, 0, *self.size), spacing)]
 
     def pictures(self) -> Generator[Picture]:
         """BGR, one at a time."""
@@ -60,7 +66,8 @@ class DicomPictures:
                 "uncompressed, or as RLE, baseline JPEG or JPEG 2000."
             )
         with self._reading():
-            frames = iter_pixels(pydicom.dcmread(self._path) if syntax.is_deflated else self._path)
+            in_place = self._header.preamble and not syntax.is_deflated
+            frames = iter_pixels(self._path if in_place else _read(self._path, pixels=True))
         while True:
             with self._reading():
                 if (frame := next(frames, None)) is None:
@@ -91,6 +98,28 @@ class DicomPictures:
             raise ScopelineError(
                 f"{self._path} is damaged or was cut short; export it again."
             ) from None
+
+
+def _read(path: Path, *, pixels: bool) -> pydicom.FileDataset:
+    """A bare data set, as older archives store, has no preamble and names no transfer syntax."""
+    dataset = pydicom.dcmread(path, stop_before_pixels=not pixels, force=True)
+    if not dataset.preamble and "TransferSyntaxUID" not in dataset.file_meta:
+        dataset.file_meta.TransferSyntaxUID = (
+            pydicom.uid.ImplicitVRLittleEndian
+            if dataset.original_encoding[0]
+            else pydicom.uid.ExplicitVRLittleEndian
+        )
+    return dataset
+
+
+def _spacing(header: pydicom.Dataset) -> Scale | None:
+    """Converters that know no scale write exactly 1 by 1."""
+    try:
+        down, across = map(float, header.get("PixelSpacing") or ())
+    except (TypeError, ValueError):
+        return None
+    sound = all(0 < side < np.inf for side in (across, down))
+    return Scale(across, down) if sound and (across, down) != (1, 1) else None
 
 
 def _can_decode(syntax: pydicom.uid.UID) -> bool:

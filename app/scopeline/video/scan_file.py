@@ -15,6 +15,8 @@ from scopeline_models.datasets.images import IMAGE_SUFFIXES, read_image
 from scopeline_models.errors import ScopelineError
 
 MOST_FRAMES = 10_000
+# Without its preamble, DICOM begins with a tag of group 2 or 8.
+_FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
 
 
 class ScanFile:
@@ -26,7 +28,7 @@ class ScanFile:
     def __init__(self, path: Path) -> None:
         self.path, self._address, self.dicom = path, file_address(path), None
         self.count: int | None = None
-        if is_dicom(path):
+        if is_dicom(path) or _is_bare_dicom(path):
             from scopeline.video.dicom_pictures import DicomPictures
 
             self.dicom = DicomPictures(path)
@@ -61,3 +63,10 @@ class ScanFile:
                     else:
                         self.stretch = float(frame.pixel_aspect)
                         yield frame.picture()
+
+
+def _is_bare_dicom(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(2) in _FIRST_GROUPS

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from pydicom import uid
+from pydicom import dcmread, uid
 from pydicom.encaps import encapsulate
 
 from scopeline import ScopelineError
@@ -80,6 +80,36 @@ def test_the_scale_of_a_picture_that_was_shrunk_is_not_believed(tmp_path):
     file = ScanFile(write_dicom(tmp_path / "IM1", [RAMP], [region((0, 0, 127, 95), (0.2, 0.2))]))
     assert file.dicom.resized
     assert file.panes == []
+
+
+@pytest.mark.parametrize(
+    ("spacing", "regions", "scales", "aspect"),
+    [
+        ([0.5, 0.3], [], [(0.3, 0.5)], 0.6),
+        ([1, 1], [], [], 1),
+        ([0, 0.3], [], [], 1),
+        (0.3, [], [], 1),
+        ([0.5, 0.3], [region((0, 0, 127, 95), (0.3, 0.5))], [], 0.6),
+        ([0.5, 0.5], [region((0, 0, 63, 47), (0.2, 0.2))], [(0.2, 0.2)], 1),
+    ],
+)
+def test_pixel_spacing_stands_in_for_regions(tmp_path, spacing, regions, scales, aspect):
+    def spaced(dataset):
+        dataset.PixelSpacing = spacing
+
+    file = ScanFile(write_dicom(tmp_path / "IM1", [RAMP], regions, change=spaced))
+    assert ([pane.scale for pane in file.panes], file.pixel_aspect) == (scales, aspect)
+
+
+@pytest.mark.parametrize("implicit", [True, False])
+def test_a_file_needs_no_preamble(tmp_path, implicit):
+    path = write_dicom(tmp_path / "IM1", [COLOURED], [region((0, 0, 63, 47), (0.2, 0.2))])
+    dataset = dcmread(path)
+    dataset.preamble = None
+    del dataset.file_meta
+    dataset.save_as(path, implicit_vr=implicit, little_endian=True)
+    assert np.array_equal([*(file := ScanFile(path)).pictures()], [COLOURED])
+    assert file.panes[0].scale == (0.2, 0.2)
 
 
 def test_what_cannot_be_read_is_named(tmp_path):
