@@ -64,13 +64,15 @@ class BladderJob:
         self._conclude(measured.volume, model)
 
     def measure_table(self, table: Path, scalings: Sequence[GivenScale]) -> None:
-        rows = read_scans(table)
+        rows = (scans := read_scans(table)).rows
         named = [path for row in rows for path in (*row.pictures, *row.masks)]
         self._check_outputs(saving.BATCH_FILES, [table, *named])
         with progress_display() as progress:
             done = batch.measure_table(
                 rows, self._finder(), scalings, self.coefficient, swap=self.swap, progress=progress
             )
+        for number, why in scans.skipped.items():
+            say(f"Row {number} is skipped: {why}.")
         for scan in done.cohort.scans:
             if volume := scan.measurement:
                 say(" ".join([f"Row {scan.row}: {volume.amount}.", *volume.warnings]))

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
-from scopeline import ScopelineError
 from scopeline.reports.plots import round_range
 from scopeline.studies.agreement import BlandAltman, OriginFit, Proportion, Screening
 from scopeline.studies.bladder.table import read_scans
@@ -55,7 +54,7 @@ def test_an_axis_holds_its_values(values):
 
 def read(tmp_path, text):
     (path := tmp_path / "scans.csv").write_text(text, encoding="utf-8")
-    return read_scans(path)
+    return read_scans(path).rows
 
 
 @pytest.mark.parametrize(
@@ -73,8 +72,26 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, text):
 
 @pytest.mark.parametrize("cell", ["1,250", "1.250", "-3", "<50", "8 oz", "25000", "50-100"])
 def test_a_doubtful_volume_is_named_with_its_row(tmp_path, cell):
-    with pytest.raises(ScopelineError, match=f"Row 3 .*'{cell}'"):
-        read(tmp_path, f"voided;estimated\n1;1\n{cell};240")
+    good, bad = read(tmp_path, f"voided;estimated\n1;1\n{cell};240")
+    assert (good.problem, bad.number, bad.estimated_ml) == ("", 3, None)
+    assert f"'{cell}'" in bad.problem
+
+
+@pytest.mark.parametrize(
+    ("cell", "beside", "ml"),
+    [("4.125", "90.125", 4.125), ("4,125", "90,5", 4.125), ("1,250", "90.5", 1250)],
+)
+def test_the_column_tells_decimals_from_thousands(tmp_path, cell, beside, ml):
+    assert read(tmp_path, f"voided;estimated\n1;{cell}\n1;{beside}")[0].estimated_ml == ml
+
+
+def test_summaries_are_skipped_and_initials_are_not(tmp_path):
+    labels = "SD", "Max", "Median lobe", "Mean (ml)", "SD", "Total volume", "Mean ± SD"
+    (path := tmp_path / "scans.csv").write_text(
+        "\n".join(["id,voided,estimated", *(f"{label},1,2" for label in labels), "AB,-,"])
+    )
+    scans = read_scans(path)
+    assert ([row.number for row in scans.rows], [*scans.skipped]) == ([2, 3, 4], [5, 6, 7, 8, 9])
 
 
 def test_each_view_may_have_its_own_scale_and_mask(tmp_path):

@@ -1,10 +1,11 @@
 """A CSV of scans: each row's pictures or its estimate, and what the patient then voided."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scopeline.studies.bladder.diameters import ScanPlane
+from scopeline.studies.bladder.millilitres import ML_IN, VolumeColumn
 from scopeline_calibration.scale import GivenScale
 from scopeline_models.datasets.names import label_key
 from scopeline_models.datasets.tables import read_table
@@ -12,12 +13,13 @@ from scopeline_models.errors import ScopelineError
 
 MOST_SCANS = 5000
 _MOST_BYTES = 20_000_000
-_MOST_ML = 10_000
-_ML_IN = {"ml": 1, "cc": 1, "cm3": 1, "cm³": 1, "cl": 10, "dl": 100, "l": 1000}
-_VOLUME = re.compile(r"(\d{0,7}[.,]?\d{1,20}(?:e[+-]\d\d)?)\s*(\S*)")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][.,]\d{3}")
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-_SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|median|sd)s?:?", re.I)
+_STATISTIC = "(total|sum|mean|average|avg|median|minimum|maximum|standard deviation|st(d ?)?dev)s?"
+# These are initials or names too, so they head a summary only below another one.
+_SHORT_STATISTIC = "(sd|std|se|sem|iqr|min|max|n|count|range)"
+_QUALIFIERS = r"( (of|in|all|scans|patients|voided|estimated|volumes?|vol|ml|cc|±|\+|sd|n|=|\d+))*"
+_SUMMARY = re.compile(f"((grand|overall|sub) ?)?{_STATISTIC}{_QUALIFIERS}")
+_FURTHER_SUMMARY = re.compile(_SHORT_STATISTIC + _QUALIFIERS)
 _SCALE = "(mm per pixel|mm pixel|mm px|scale)"
 _UNIT = r"( in)?( (?P<unit>\w+))?"
 _VIEW_NAMES = {
@@ -42,17 +44,29 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class ScanRow:
-    """`pictures`, `masks` and `scales` each have one for both views, or one for each."""
+    """`pictures`, `masks` and `scales` each have one for both views, or one for each.
+
+    `problem` is why the row cannot be used.
+    """
 
     number: int
-    voided_ml: float | None
-    estimated_ml: float | None
     pictures: tuple[Path, ...]
     masks: tuple[Path, ...]
-    scales: tuple[GivenScale | None, ...]
+    voided_ml: float | None = None
+    estimated_ml: float | None = None
+    scales: tuple[GivenScale | None, ...] = ()
+    problem: str = ""
 
 
-def read_scans(path: Path) -> list[ScanRow]:
+@dataclass(frozen=True)
+class Scans:
+    """`skipped` says by row number why a row is no scan."""
+
+    rows: list[ScanRow]
+    skipped: dict[int, str]
+
+
+def read_scans(path: Path) -> Scans:
     """Paths are relative to the table's folder."""
     if path.stat().st_size > _MOST_BYTES:
         raise ScopelineError(f"{path} is over {_MOST_BYTES // 10**6} MB; give a CSV of scans.")
@@ -65,52 +79,63 @@ def read_scans(path: Path) -> list[ScanRow]:
     units = dict(map(_heading, table.titles))
     if len(table.rows) > MOST_SCANS:
         raise ScopelineError(f"{path} has over {MOST_SCANS} rows; split it.")
-    rows = []
+    scans, skipped, below_summary = {}, {}, False
     for number, cells in table.rows.items():
         filled = {key: cell for key, cell in cells.items() if cell.casefold() not in _BLANKS}
-        summary = any(map(_SUMMARY.fullmatch, [*filled.values()][:1]))
-        try:
-            if filled.keys() & _HEADINGS.keys() and not summary:
-                rows.append(_row(number, filled, units, path.parent))
-        except ScopelineError as error:
-            raise ScopelineError(f"Row {number} of {path}: {error}") from None
-    if not rows:
+        if below_summary := _is_summary(filled, path.parent, below_summary):
+            skipped[number] = f"'{next(iter(filled.values()))}' heads a summary"
+        elif filled.keys() & _HEADINGS.keys():
+            scans[number] = filled
+        else:
+            skipped[number] = "it has no picture or volume"
+    if not scans:
         raise ScopelineError(f"{path} lists no scans under its headings; add a row for each.")
-    return rows
+    columns = {
+        key: VolumeColumn((cells.get(key, "") for cells in scans.values()), units.get(key, ""))
+        for key in ("voided", "estimated")
+    }
+    return Scans([_row(n, cells, columns, path.parent) for n, cells in scans.items()], skipped)
+
+
+def _key(cell: str) -> str:
+    return label_key(re.sub(r"[()\[\]/,.:*]", " ", cell))
+
+
+def _is_summary(cells: dict[str, str], folder: Path, below_summary: bool) -> bool:
+    label = _key(next(iter(cells.values()), ""))
+    if not (_SUMMARY.fullmatch(label) or (below_summary and _FURTHER_SUMMARY.fullmatch(label))):
+        return False
+    return not any(path.exists() for path in _paths(cells, "", folder))
 
 
 def _heading(cell: str) -> tuple[str, str]:
     """Our name for a column, or else its own, and the unit in its heading."""
-    key = label_key(re.sub(r"[()\[\]/,.:*]", " ", cell))
+    key = _key(cell)
     for name, pattern in _HEADINGS.items():
         if match := re.fullmatch(pattern, key):
             unit = match.groupdict().get("unit") or "ml"
-            if unit in _ML_IN or unit == "oz":
+            if unit in ML_IN or unit == "oz":
                 return name, unit
     return key, ""
 
 
-def _row(number: int, cells: dict[str, str], units: dict[str, str], folder: Path) -> ScanRow:
-    def paths(kind: str) -> tuple[Path, ...]:
-        names = [cells.get(f"{plane}{kind}", "").replace("\\", "/") for plane in ScanPlane]
-        return tuple(folder / name for name in names if name)
+def _paths(cells: dict[str, str], kind: str, folder: Path) -> tuple[Path, ...]:
+    names = [cells.get(f"{plane}{kind}", "").replace("\\", "/") for plane in ScanPlane]
+    return tuple(folder / name for name in names if name)
 
-    voided, estimated = (
-        _millilitres(cells[key], units[key]) if key in cells else None
-        for key in ("voided", "estimated")
-    )
+
+def _row(
+    number: int, cells: dict[str, str], columns: dict[str, VolumeColumn], folder: Path
+) -> ScanRow:
+    row = ScanRow(number, _paths(cells, "", folder), _paths(cells, " mask", folder))
     own = [cells.get(f"{plane} scale") for plane in ScanPlane]
     texts = [text or cells.get("scale") for text in (own if any(own) else own[:1])]
-    scales = tuple(GivenScale.parse(text) if text else None for text in texts)
-    return ScanRow(number, voided, estimated, paths(""), paths(" mask"), scales)
-
-
-def _millilitres(text: str, unit: str) -> float:
-    parts = _VOLUME.fullmatch(text.casefold())
-    if parts is None or (factor := _ML_IN.get(parts[2] or unit)) is None:
-        raise ScopelineError(f"'{text}' is not a volume in ml; write it as 250 or 250.5.")
-    if factor == 1 and _THOUSANDS_OR_DECIMALS.fullmatch(parts[1]):
-        raise ScopelineError(f"'{text}' may be thousands or decimals; write it as 1250 or 1.25.")
-    if (volume := round(float(parts[1].replace(",", ".")) * factor, 6)) > _MOST_ML:
-        raise ScopelineError(f"'{text}' is over {_MOST_ML} ml; check the number and its unit.")
-    return volume
+    try:
+        voided, estimated = (
+            column.millilitres(cells[key]) if key in cells else None
+            for key, column in columns.items()
+        )
+        scales = tuple(GivenScale.parse(text) if text else None for text in texts)
+    except ScopelineError as error:
+        return replace(row, problem=str(error))
+    return replace(row, voided_ml=voided, estimated_ml=estimated, scales=scales)

@@ -48,6 +48,8 @@ def measure_table(
         progress("Measuring scans", done, len(rows))
         scan = ScanResult(row=row.number, voided_ml=row.voided_ml, volume_ml=None)
         try:
+            if row.problem:
+                raise ScopelineError(row.problem)
             if row.pictures and (row.masks or finder):
                 measured = _measure(row, finder, scalings, coefficient, swap)
                 volume = measured.volume
@@ -65,7 +67,7 @@ def measure_table(
 
 
 def _needs_model(row: ScanRow) -> bool:
-    return bool(row.pictures) and not row.masks and row.estimated_ml is None
+    return bool(row.pictures) and not (row.masks or row.problem) and row.estimated_ml is None
 
 
 def _measure(
@@ -80,7 +82,14 @@ def _measure(
     model = None if row.masks else finder
     pair = find_pair([*map(ScanFile, row.pictures)], model or row.masks, swap=swap)
     identity = model.segmenter.identity if model else None
-    return measure_pair(pair, row.scales if any(row.scales) else scalings, coefficient, identity)
+    return measure_pair(pair, _scalings(row, scalings), coefficient, identity)
+
+
+def _scalings(row: ScanRow, given: Sequence[Scaling]) -> Sequence[Scaling | None]:
+    if not any(row.scales):
+        return given
+    defaults = (given[0], given[-1]) if given else (None, None)
+    return [own or default for own, default in zip(row.scales, defaults, strict=False)]
 
 
 def _thumbnails(measured: Measured) -> list[str]:
