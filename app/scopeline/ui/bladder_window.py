@@ -149,7 +149,10 @@ class BladderWindow(GuidedWindow):
         return self._scaled[1]
 
     def _calipers(self, seen: Segmentation) -> Sequence[Caliper]:
-        return self.sitting.calipers(seen, self._scale())
+        frame = self.presenter.view.frame
+        if frame is None or frame.pixels.shape[1::-1] != seen.frame_size:
+            return ()
+        return self.sitting.calipers(seen, frame.pixels, self._scale())
 
     def _paint(self, view: View) -> None:
         super()._paint(view)
@@ -160,7 +163,7 @@ class BladderWindow(GuidedWindow):
     def _show_progress(self) -> str:
         sitting, volume = self.sitting, self.sitting.volume
         step = 2 if sitting.plane is ScanPlane.SAGITTAL else 1
-        lead = "Next scan" if volume else f"{step} of 2"
+        lead = "Next scan" if len(sitting.taken) == 2 else f"{step} of 2"
         self.advice.setText(f"{lead}: take the {sitting.plane} view")
         for plane, still in self.stills.items():
             if (taken := sitting.taken.get(plane)) is not self._shown.get(plane):

@@ -10,10 +10,13 @@ from scopeline.studies.bladder.outline import area_of, smoothed
 from scopeline_calibration.arrays import Picture, Points
 from scopeline_calibration.field import Box, Field
 from scopeline_calibration.scale import Pane
+from scopeline_calibration.view.panes import are_two_panes
 from scopeline_calibration.view.sector import reaches_edge
 
 # Of the largest piece's area.
 _SECOND_PIECE_SHARE = 0.15
+# In pixels, so that a bladder's own wall is not taken for a pane's border.
+_WALL = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +55,23 @@ class Section:
         return reaches_edge(self.outline, self.sector, self.picture)
 
 
-def divide_between(pieces: Sequence[Points], echoes: Box) -> tuple[int, int] | None:
-    """A place and its axis, if each half of `echoes` has a bladder to itself, as two panes do."""
+def divide_between(
+    pieces: Sequence[Points], echoes: Box, picture: Picture | None
+) -> tuple[int, int] | None:
+    """A place and its axis, if each half of `echoes` is a pane with a bladder to itself.
+
+    A cyst is a second piece too, so the `picture` must show two panes, unless it has no sector
+    and is left out.
+    """
     if not _has_second(pieces):
         return None
     for axis in (0, 1):
         first, second = sorted((piece[:, axis] for piece in pieces[:2]), key=np.min)
         middle, slack = (echoes[axis] + echoes[axis + 2]) / 2, 0.05 * echoes.size[axis]
         if first.max() < min(second.min(), middle + slack) and second.min() > middle - slack:
-            return round(np.clip(middle, first.max(), second.min())), axis
+            gap = round(first.max()) + _WALL, round(second.min()) - _WALL
+            if picture is None or are_two_panes(picture, echoes, gap, axis):
+                return round(np.clip(middle, first.max(), second.min())), axis
     return None
 
 

@@ -1,7 +1,7 @@
 """From the files of one scan to the two sections that are measured."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice, repeat, zip_longest
 from pathlib import Path
@@ -9,8 +9,8 @@ from pathlib import Path
 from scopeline.studies.bladder.diameters import ScanPlane
 from scopeline.studies.bladder.section import Section
 from scopeline.video.scan_file import ScanFile
-from scopeline.workflows.bladder.finders import Finder, MaskFinder, ModelFinder
-from scopeline_calibration.arrays import Picture
+from scopeline.workflows.bladder.finders import ONE_CLASS, Finder, MaskFinder, ModelFinder
+from scopeline_calibration.arrays import Picture, Plane
 from scopeline_calibration.view.ruler import Ruler
 from scopeline_models.datasets.images import IMAGE_SUFFIXES, files_below
 from scopeline_models.datasets.masks import read_labels
@@ -18,7 +18,6 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 
 _LASTING_FRAMES = 3
-_ONE_CLASS = "paint the bladder alone, on black"
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,13 @@ def find_pair(
     """
     by_model = isinstance(outlining, ModelFinder)
     ways = [outlining] if isinstance(outlining, ModelFinder) else outlining
-    shared = files[0].path == files[-1].path and ways[0] == ways[-1]
+    one_file = files[0].path.resolve() == files[-1].path.resolve()
+    shared = one_file and ways[0] == ways[-1]
     pair, candidates = {}, list[Found]()
     for plane, end in zip(ScanPlane, (0, -1), strict=True):
         file, place = files[end], place_of(plane, swap=swap)
         if not (shared and candidates):
-            candidates = _fullest(file, ways[end], shared, progress)
+            candidates = _fullest(file, ways[end], one_file, progress)
         if not candidates:
             raise ScopelineError(
                 f"No bladder was found in {file.path}, so there is no volume; check that it is "
@@ -110,7 +110,7 @@ def _with_finders(
     ):
         if picture is None or path is None:
             raise ScopelineError(f"{way} lacks one mask for each frame of {file.path}; mend it.")
-        mask = read_labels(path, 1, remedy=_ONE_CLASS)
+        mask = _read_mask(path)
         if mask.shape != picture.shape[:2]:
             sizes = ("{1}×{0}".format(*array.shape) for array in (mask, picture))
             raise ScopelineError(
@@ -118,4 +118,14 @@ def _with_finders(
                     path, file.path, *sizes
                 )
             )
-        yield picture, MaskFinder(mask)
+        yield picture, MaskFinder(mask, f"The mask {path}")
+
+
+def _read_mask(path: Path) -> Plane:
+    """One colour on black, or the labels 1 and 2 for two panes."""
+    try:
+        return read_labels(path, 1, remedy=ONE_CLASS)
+    except ScopelineError:
+        with suppress(ScopelineError):
+            return read_labels(path, 2)
+        raise

@@ -13,6 +13,7 @@ from scopeline.overlay.calipers import Caliper
 from scopeline.reports.bladder import caliper_words, calipered
 from scopeline.studies.bladder.diameters import ScanPlane, diameters
 from scopeline.studies.bladder.outline import largest_first, smoothed
+from scopeline.studies.bladder.repeats import is_same_view
 from scopeline.studies.bladder.section import Section, divide_between
 from scopeline.studies.bladder.volume import BladderVolume, MeasuredView, ScaleSource
 from scopeline.workflows.bladder.finders import ModelFinder
@@ -108,11 +109,13 @@ class Sitting:
         self._set = LiveScale(scale, ScaleSource.RULER, picture.shape[:2], ruler)
         self.refusal = ""
 
-    def calipers(self, seen: Segmentation, scale: Scale | None) -> Sequence[Caliper]:
+    def calipers(
+        self, seen: Segmentation, picture: Picture, scale: Scale | None
+    ) -> Sequence[Caliper]:
         """Without a scale, they have no lengths."""
         if seen.field is None or not (pieces := largest_first(seen.outlines[self._finder.tissue])):
             return ()
-        if divide := divide_between(pieces, seen.field.box):
+        if divide := divide_between(pieces, seen.field.box, picture):
             in_order = sorted(pieces[:2], key=lambda piece: piece[:, divide[1]].min())
             pieces = [in_order[place_of(self.plane, swap=self._swap)]]
         found = diameters(smoothed(pieces[0]), scale or Scale(1, 1), self.plane)
@@ -155,9 +158,16 @@ class Sitting:
         if not scale.fits(picture):
             raise ScopelineError("The depth or picture size has changed; press “Set scale…”.")
         place = place_of(self.plane, swap=self._swap)
-        section = next((one for one in sections if one.place == place), sections[0])
-        if (first := self.taken.get(ScanPlane.TRANSVERSE)) and self.plane is ScanPlane.SAGITTAL:
-            _check_moved_on(first.section, section)
+        section = next((one for one in sections if one.panes == 1 or one.place == place), None)
+        if section is None:
+            raise ScopelineError(
+                f"The {('first', 'second')[place]} pane shows no bladder; scan the {self.plane} "
+                "view in it."
+            )
+        if self.plane is ScanPlane.SAGITTAL and is_same_view(
+            self.taken[ScanPlane.TRANSVERSE].section, section
+        ):
+            raise ScopelineError("This is still the transverse picture; turn the probe.")
         view = MeasuredView.of(section, self.plane, scale.scale, scale.source)
         return Taken(section, view, calipered(section, view, side=_THUMBNAIL_SIDE))
 
@@ -176,11 +186,3 @@ class Sitting:
             self.refusal = f"Not saved. {one_line(error)}"
         self.results.append((volume, saved))
         self.volume = volume
-
-
-def _check_moved_on(first: Section, second: Section) -> None:
-    """A pedal pressed twice on one frozen picture must not give a volume."""
-    if first.picture.shape == second.picture.shape and first.place == second.place:
-        box = (first.sector or first.pane).box.slices
-        if np.abs(first.picture[box].astype(np.int16) - second.picture[box]).mean() < 0.5:
-            raise ScopelineError("This is still the transverse picture; turn the probe.")
