@@ -105,7 +105,8 @@ def bladder(
     elif table:
         job.measure_table(table, given)
     else:
-        marked = [RulerMarks(clicks[end], distances[end]) for end in (0, -1) if clicks]
+        ends = (0, -1)[: max(len(clicks), len(distances))]
+        marked = [RulerMarks(clicks[end], distances[end]) for end in ends if clicks]
         job.measure_pictures(pictures, masks or (), marked or given, distances)
 
 

@@ -10,6 +10,7 @@ import pytest
 from typer import BadParameter
 
 from scopeline import ScopelineError
+from scopeline.cli.main import app
 from scopeline.studies.bladder.volume import BladderVolume
 from support.clips import write_clip
 from support.command import failure_line, printed_by, scopeline
@@ -28,6 +29,7 @@ A, B, C = 80, 90, 55
 TRUTH = pytest.approx(ellipsoid_ml(A, B, C), rel=0.02)
 ACROSS, ALONG, DEEP = SCANNER.mask((A, C)), SCANNER.mask((B, C), 30), DEEPER.mask((B, C), 30)
 PAIR, MASKS, SCALE = ("t.png", "s.png"), ("--masks", "tm.png", "sm.png"), ("--mm-per-pixel", 0.4)
+RULER = "--ruler", "10cm", "--marks"
 WHOLE = (0, 0, 639, 479)
 SCREENS = SCANNER.screen(ACROSS), SCANNER.screen(ALONG, seed=1)
 
@@ -46,6 +48,10 @@ def pictures(tmp_path, monkeypatch):
 def save(**pictures):
     for name, picture in pictures.items():
         cv2.imwrite(f"{name}.png", picture)
+
+
+def spaced(dataset):
+    dataset.PixelSpacing = [0.5, 0.6]
 
 
 def measured(*arguments):
@@ -115,6 +121,40 @@ def test_a_dual_pane_picture_is_parted_without_regions(by_model, shown):
     assert (volume.volume_ml, volume.sagittal.pane, volume.warnings) == (TRUTH, 2, ())
 
 
+def test_plain_masks_hold_two_panes_with_one_label_or_two():
+    save(m=np.hstack([ACROSS, ALONG]), labelled=np.hstack([ACROSS // 255, ALONG // 255 * 2]))
+    for masks in (("m.png", "m.png"), ("labelled.png", "labelled.png"), ("m.png", "labelled.png")):
+        volume = measured("m.png", "--masks", *masks, *SCALE)
+        assert (volume.volume_ml, volume.warnings) == (TRUTH, ())
+
+
+def test_a_cyst_is_no_second_pane(by_model):
+    pieces = SCANNER.mask((62, 40), middle=(320, 170)) | SCANNER.mask((28, 22), middle=(320, 350))
+    save(t=SCANNER.screen(pieces), tm=pieces)
+    for way in (by_model, ("--masks", "tm.png", "tm.png")):
+        with pytest.raises(ScopelineError, match="shows one bladder"):
+            measured("t.png", *way, *SCALE)
+
+
+def test_pixel_spacing_gives_the_scale_or_the_pixels_shape():
+    save(tm=DEEPER.mask((A, C)), sm=DEEP)
+    files = [
+        write_dicom(Path(name), [DEEPER.screen(cv2.imread(mask, 0))], change=spaced)
+        for name, mask in (("T", "tm.png"), ("S", "sm.png"))
+    ]
+    volume = measured(*files, *MASKS)
+    assert (volume.volume_ml, volume.sagittal.scale_source) == (TRUTH, "pixel_spacing")
+    assert measured(*files, *MASKS, *RULER, "615,60,615,260").volume_ml == TRUTH
+
+
+def test_one_picture_twice_or_one_scale_for_two_sizes_is_doubted():
+    (doubt,) = measured("t.png", "t.png", "--masks", "tm.png", "tm.png", *SCALE).warnings
+    assert "the same picture" in doubt
+    save(s=SCREENS[1][::2, ::2], sm=ALONG[::2, ::2])
+    for scale in (SCALE, (*RULER, "300,10,300,230")):
+        assert "640×480 and 320×240" in measured(*PAIR, *MASKS, *scale).warnings[0]
+
+
 def test_the_fullest_frame_of_a_clip_is_measured(by_model):
     sweep = [SCANNER.mask((A * share, C * share)) for share in (0.01, 0.7, 1, 0.8)]
     clip = write_clip(Path("t.mp4"), [*map(SCANNER.screen, sweep)], pixel_format="yuv444p")
@@ -182,6 +222,7 @@ def test_nothing_is_written_without_a_scale_or_a_bladder(by_model, model):
         (*PAIR, "--masks", "tm.png", "empty.png", *SCALE): "empty.png is empty",
         (*PAIR, "--masks", "tm.png", "small.png", *SCALE): "is 320×240, but s.png is 640×480",
         (*PAIR, "--masks", "tm.png", "two.png", *SCALE): "paint the bladder alone",
+        (*PAIR, *MASKS, *RULER, "615,60,615,3000"): "615,3000 is outside t.png",
         (*PAIR, "--model", model, *SCALE): "for scope video",
         (*PAIR, "--model", others, *SCALE): "no class called bladder",
     }.items():
@@ -249,6 +290,22 @@ def test_one_views_mask_never_stands_for_the_others(capsys):
     with pytest.raises(AssertionError):
         printed_by("bladder", "--table", "scans.csv", *SCALE)
     assert "Row 2: It has one mask for two pictures" in capsys.readouterr().err
+
+
+def test_a_rows_scale_for_one_view_leaves_the_option_for_the_other():
+    headings = "transverse,sagittal,transverse_mask,sagittal_mask,transverse_mm_per_pixel"
+    Path("scans.csv").write_text(f"{headings}\nt.png,s.png,tm.png,sm.png,0.2\n")
+    printed_by("bladder", "--table", "scans.csv", *SCALE, "--json", "v.json")
+    assert 2 * json.loads(Path("v.json").read_text())["scans"][0]["volume_ml"] == TRUTH
+
+
+def test_rows_that_are_left_out_are_named(capsys):
+    Path("scans.csv").write_text("id,voided,estimated\nA,40,44\nB,unable,12\nMean,40,28\n")
+    assert app(["bladder", "--table", "scans.csv"], standalone_mode=False) == 1
+    printed = capsys.readouterr()
+    assert "Row 3: 'unable' is not a volume" in printed.err
+    for words in ("Row 4 is skipped: 'Mean'", "Scans: 2, of which 1 compared", "1 not measured"):
+        assert words in printed.out
 
 
 def test_estimates_in_a_table_need_no_model():

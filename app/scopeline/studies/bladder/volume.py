@@ -21,12 +21,18 @@ _LARGEST_LIKELY_ML = 3000
 
 class ScaleSource(StrEnum):
     DICOM = "dicom"
+    PIXEL_SPACING = "pixel_spacing"
     GIVEN = "given"
     RULER = "ruler"
 
     @property
     def words(self) -> str:
-        return {"dicom": "from the DICOM region", "given": "as given"}.get(self, "from the ruler")
+        return {
+            ScaleSource.DICOM: "from the DICOM region",
+            ScaleSource.PIXEL_SPACING: "from the DICOM pixel spacing",
+            ScaleSource.GIVEN: "as given",
+            ScaleSource.RULER: "from the ruler",
+        }[self]
 
 
 class Diameter(Record):

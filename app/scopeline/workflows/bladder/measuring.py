@@ -1,13 +1,17 @@
 """Gives two sections their scales, and so a volume."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from scopeline.studies.bladder.diameters import ScanPlane
+from scopeline.studies.bladder.repeats import is_same_view
 from scopeline.studies.bladder.section import Section
 from scopeline.studies.bladder.volume import ELLIPSOID, BladderVolume, MeasuredView, ScaleSource
 from scopeline.video.scan_file import ScanFile
 from scopeline.workflows.bladder.search import Found
+from scopeline_calibration.arrays import Size
 from scopeline_calibration.scale import GivenScale, RulerMarks, Scale
 from scopeline_calibration.view.ruler import Ruler
 from scopeline_models.errors import ScopelineError
@@ -28,16 +32,15 @@ def measure_pair(
     coefficient: float = ELLIPSOID,
     model: ModelIdentity | None = None,
 ) -> Measured:
-    """`scalings` has one for both views or one for each. Without, the DICOM regions give them."""
+    """`scalings` has one for both views or one for each. Without, the DICOM files give them."""
     chosen = (scalings[0], scalings[-1]) if scalings else (None, None)
     transverse, sagittal = (
         MeasuredView.of(found.section, plane, *_scale(found, scaling))
         for (plane, found), scaling in zip(pair.items(), chosen, strict=True)
     )
     sections = {plane: found.section for plane, found in pair.items()}
-    if len(scalings) == 1 and scalings[0] and _rulers_differ(*sections.values()):
-        doubt = "The two depth rulers differ, but one scale is used; give one for each view."
-        sagittal = sagittal.changed(warnings=(*sagittal.warnings, doubt))
+    doubts = _doubts(*pair.values(), one_scale=len(scalings) == 1 and bool(scalings[0]))
+    sagittal = sagittal.changed(warnings=(*sagittal.warnings, *doubts))
     return Measured(BladderVolume.of(transverse, sagittal, coefficient, model), sections)
 
 
@@ -61,9 +64,17 @@ def no_scale(file: ScanFile) -> ScopelineError:
 def _scale(found: Found, scaling: Scaling | None) -> tuple[Scale, ScaleSource]:
     if scaling is None:
         if stated := found.section.pane.scale:
-            return stated, ScaleSource.DICOM
+            spaced = found.file.dicom and found.file.dicom.by_spacing
+            return stated, ScaleSource.PIXEL_SPACING if spaced else ScaleSource.DICOM
         raise no_scale(found.file)
     if isinstance(scaling, RulerMarks):
+        height, width = found.section.picture.shape[:2]
+        for x, y in scaling.points:
+            if not (0 <= x <= width and 0 <= y <= height):
+                raise ScopelineError(
+                    f"The mark {x:g},{y:g} is outside {found.file.path}, which is "
+                    f"{width}×{height}; give x and y in its pixels."
+                )
         return scaling.on(pixel_aspect(found)), ScaleSource.RULER
     if found.depth_changed_at:
         raise ScopelineError(
@@ -73,6 +84,22 @@ def _scale(found: Found, scaling: Scaling | None) -> tuple[Scale, ScaleSource]:
     if scaling.across:  # It is of the file's own pixels.
         scaling = GivenScale(scaling.down, scaling.across / found.file.stretch)
     return scaling.on(pixel_aspect(found)), ScaleSource.GIVEN
+
+
+def _doubts(first: Found, second: Found, *, one_scale: bool) -> Iterator[str]:
+    if is_same_view(first.section, second.section):
+        yield "Both views are the same picture; give a transverse and a sagittal one."
+    sizes = _stored_size(first), _stored_size(second)
+    if one_scale and not np.allclose(*sizes, rtol=0.02):
+        shown = " and ".join(f"{width}×{height}" for width, height in sizes)
+        yield f"The pictures are {shown}, but one scale is used; give one for each view."
+    elif one_scale and _rulers_differ(first.section, second.section):
+        yield "The two depth rulers differ, but one scale is used; give one for each view."
+
+
+def _stored_size(found: Found) -> Size:
+    height, width = found.section.picture.shape[:2]
+    return round(width / found.file.stretch), height
 
 
 def _rulers_differ(first: Section, second: Section) -> bool:
