@@ -6,7 +6,7 @@ It needs neither Qt nor PyAV. Each figure is the median of three runs, taken in 
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 
 import cv2
@@ -20,22 +20,27 @@ from scopeline_models.runtime.engine import Engine
 from scopeline_models.runtime.engines.names import EngineName
 from scopeline_models.runtime.engines.nvidia import first_gpu
 from scopeline_models.runtime.engines.trial import trial_frames
+from scopeline_models.runtime.manifest import Manifest
 from scopeline_models.runtime.prepare import prepare
 from scopeline_models.training.recipe import Recipe
 from scopeline_models.training.start import Start
+from scopeline_models.training.syllabus import Syllabus
 
 SECONDS_A_RUN = 1.5
-Run = Callable[[np.ndarray], np.ndarray]
+Run = Callable[[np.ndarray], Sequence[np.ndarray]]
 
 
-def eager(name: str, classes: list[str]) -> Run:
+def eager(name: str, manifest: Manifest) -> Run:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.backends.cudnn.benchmark = True
-    model = Start.of(Recipe(start=name)).model(classes).to(device).eval()
+    outlined = tuple(tissue.name for tissue in manifest.classes)
+    named = tuple(label.name for label in manifest.frame_labels)
+    syllabus = Syllabus(named or outlined, outlined, named, manifest.modality)
+    model = Start.of(Recipe(start=name)).model(syllabus).to(device).eval()
 
     @torch.inference_mode()
-    def run(frame: np.ndarray) -> np.ndarray:
-        return model(torch.from_numpy(frame[None]).to(device))[0].cpu().numpy()
+    def run(frame: np.ndarray) -> list[np.ndarray]:
+        return [out[0].cpu().numpy() for out in model(torch.from_numpy(frame[None]).to(device))]
 
     return run
 
@@ -45,7 +50,7 @@ def timed(run: Run, frames: list[np.ndarray]) -> np.ndarray:
         run(frame)
     moments = [perf_counter()]
     while moments[-1] - moments[0] < SECONDS_A_RUN:
-        _ = run(frames[len(moments) % 2]) > 0.5
+        _ = run(frames[len(moments) % 2])[0] > 0.5
         moments.append(perf_counter())
     return 1000 * np.percentile(np.diff(moments), (50, 99))
 
@@ -54,7 +59,7 @@ def figures(name: str) -> None:
     bundle = load_bundle(name)
     size = bundle.manifest.input_size
     print(f"{bundle.manifest.name}: {bundle.manifest.architecture} at {size[0]} px")
-    runs = {"eager PyTorch, float32": eager(name, [c.name for c in bundle.manifest.classes])}
+    runs = {"eager PyTorch, float32": eager(name, bundle.manifest)}
     for engine_name in [*EngineName][1:]:
         try:
             began, engine = perf_counter(), Engine(bundle, engine_name, threads=1)

@@ -17,12 +17,14 @@ from scopeline_models.datasets.saved_split import SavedSplit
 from scopeline_models.evaluation.curves import Curves
 from scopeline_models.evaluation.metrics import Ranked, dice
 from scopeline_models.runtime.bundle import load_bundle
+from scopeline_models.runtime.modality import Modality
 from scopeline_models.training.draws import DrawNumbers
 from scopeline_models.training.export import check_export
 from scopeline_models.training.job import Job
 from scopeline_models.training.publishing import Destination
 from scopeline_models.training.recipe import Recipe
 from scopeline_models.training.start import Start
+from scopeline_models.training.syllabus import Syllabus
 from scopeline_models.training.train import train
 from support.command import printed_by, scopeline
 from support.labels import example, write_set
@@ -79,16 +81,20 @@ def test_a_bundle_records_how_it_was_made_and_nothing_of_this_machine(trained):
         assert not any(machine.encode() in path.read_bytes() for path in trained.iterdir())
 
 
+def outlining(*classes):
+    return Syllabus(classes, classes, (), Modality.SCOPE)
+
+
 def test_fine_tuning_takes_each_class_from_the_one_of_its_name(trained):
     stored = load_file(trained / "weights.safetensors")["network.pixel_head.weight"]
     start = Start.of(Recipe(start=str(trained)))
     assert start.side == 64
-    head = start.model(["Ablated", "stone", "tumor"]).network.pixel_head.weight
+    head = start.model(outlining("Ablated", "stone", "tumor")).network.pixel_head.weight
     torch.testing.assert_close(head, stored[[1, 0, 0]], check_stride=False)
 
 
 def test_a_graph_that_is_not_the_network_is_caught(trained):
-    other = Start.of(RECIPE).model(CLASSES).eval()
+    other = Start.of(RECIPE).model(outlining(*CLASSES)).eval()
     with pytest.raises(ScopelineError, match="differs from torch"):
         check_export(other, load_bundle(trained), [np.full((64, 64, 3), 90, np.uint8)])
 
