@@ -1,6 +1,5 @@
 """`scopeline size`."""
 
-import re
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated
@@ -72,7 +71,10 @@ def size(
 
 
 def _points(text: str) -> list[list[float]]:
-    numbers = re.split(r"[\s,;]+", text.strip())
-    if len(numbers) != 4 or not all(re.fullmatch(r"\d{1,5}(\.\d*)?", n) for n in numbers):
-        raise BadParameter("give four numbers, such as 912,640,951.5,652", param_hint="--edges")
-    return [[*map(float, numbers[:2])], [*map(float, numbers[2:])]]
+    from scopeline_calibration.scale import parse_marks
+
+    try:
+        return parse_marks(text)
+    except ScopelineError:
+        advice = "give four numbers, such as 912,640,951.5,652"
+        raise BadParameter(advice, param_hint="--edges") from None

@@ -39,7 +39,7 @@ def calipered(
     side: int = _SIDE,
 ) -> Picture:
     """BGRA with square pixels, with the outline that was measured and its diameters."""
-    shown = section.sector or _around(section)
+    shown = section.sector or section.around(section.outline, _MARGIN_SHARE)
     near = np.vstack([shown.outline, section.outline])
     box = Field.around(near, shown.frame_size, sure=False).box
     box = Box(0, 0, *shown.frame_size) if keep_surround else box
@@ -101,9 +101,3 @@ def cohort_page(cohort: Cohort, sources: Mapping[int, Sequence[str]]) -> str:
 def _page(name: str, **contents: object) -> str:
     template = templates().get_template(f"{name}.html.jinja")
     return template.render(research_only=RESEARCH_ONLY, **contents)
-
-
-def _around(section: Section) -> Field:
-    middle = section.outline.mean(0)
-    grown = middle + (section.outline - middle) * (1 + 2 * _MARGIN_SHARE)
-    return Field.around(grown, (section.picture.shape[1], section.picture.shape[0]), sure=False)

@@ -83,13 +83,10 @@ class SectorObserver:
     """Follows one video, as `Observer` does. A frozen picture is normal, so none is reported."""
 
     def __init__(self) -> None:
-        self.glimpsed = Sight.NO_SCOPE_PICTURE
         self._tracker = FieldTracker(find_sector)
 
     def update(self, picture: Picture, time: float) -> Observation:
-        observation = _observation(self._tracker.update(picture, time))
-        self.glimpsed = observation.sight
-        return observation
+        return _observation(self._tracker.update(picture, time))
 
     def look_early(self, picture: Picture, time: float) -> None:
         """With the frame last given to `update`, while there is nothing else to do."""

@@ -67,16 +67,14 @@ class Crops:
         rows = list(indices)
         places, present, areas = self.places[rows], self.present[rows], self.areas[rows]
         digest = hashlib.sha256(self.digest.encode() + places.tobytes()).hexdigest()
-        return Crops(
-            self.file,
-            self.side,
-            examples,
-            places,
-            present,
-            areas,
-            marks,
-            digest,
-            self.stored_planes,
+        return replace(
+            self,
+            examples=examples,
+            places=places,
+            present=present,
+            areas=areas,
+            marks=marks,
+            digest=digest,
         )
 
     @property

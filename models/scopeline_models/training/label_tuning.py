@@ -35,12 +35,14 @@ def tune_labels(
 
     A `plain` run is only scored, at 0.5.
     """
+    if not model.labels:
+        return []
     rows = []
     for frame in range(len(crops)):
         with torch.inference_mode():
             picture = torch.tensor(crops.read(frame)[0][None], device=model.device)
-            if (logits := model.logits(picture).labels) is None:
-                return []
+            logits = model.logits(picture).labels
+        assert logits is not None
         rows.append(logits[0].sigmoid().tolist())
         progress("Choosing the labels' thresholds", frame + 1, len(crops))
     points = []

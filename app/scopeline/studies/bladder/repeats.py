@@ -5,7 +5,6 @@ import numpy as np
 
 from scopeline.studies.bladder.section import Section
 from scopeline_calibration.arrays import Picture, Plane
-from scopeline_calibration.field import Box, Field
 
 # Averaging takes out noise and compression, and leaves the anatomy.
 _SIDE = 64
@@ -19,7 +18,7 @@ def is_same_view(first: Section, second: Section) -> bool:
     """Only the bladder and what is round it count, since a clock or another pane may move."""
     if first.picture.shape != second.picture.shape:
         return False
-    box = _around(first)
+    box = first.around(first.pieces[0], _MARGIN_SHARE).box
     middle = second.pieces[0].mean(0)
     if first.place != second.place or not np.all((middle > box[:2]) & (middle < box[2:])):
         return False
@@ -28,12 +27,6 @@ def is_same_view(first: Section, second: Section) -> bool:
         return False
     changed = abs(after - before) >= min(_CHANGE, _CHANGE_SHARE * contrast)
     return bool(changed.mean() < _CHANGED_SHARE)
-
-
-def _around(section: Section) -> Box:
-    edge, (height, width) = section.pieces[0], section.picture.shape[:2]
-    grown = edge + (edge - edge.mean(0)) * 2 * _MARGIN_SHARE
-    return Field.around(grown, (width, height), sure=False).box
 
 
 def _coarse(crop: Picture) -> Plane:

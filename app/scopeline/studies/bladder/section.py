@@ -46,6 +46,11 @@ class Section:
     def in_pieces(self) -> bool:
         return _has_second(self.pieces)
 
+    def around(self, edge: Points, margin: float) -> Field:
+        """`edge` with a `margin` on each side, as a share of its size."""
+        grown = edge + (edge - edge.mean(0)) * 2 * margin
+        return Field.around(grown, (self.picture.shape[1], self.picture.shape[0]), sure=False)
+
     @cached_property
     def cut_off(self) -> bool:
         """Whether it reaches the edge of the sector or, where there is none, of the pane."""
