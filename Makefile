@@ -63,5 +63,5 @@ $(VENV)/.has-app: pyproject.toml | demo-system
 
 $(VENV)/.has-everything: pyproject.toml | test-system
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --disable-pip-version-check --editable '.[train,checks]'
+	$(BIN)/python -m pip install --disable-pip-version-check --editable '.[train,scans,checks]'
 	touch $@ $(VENV)/.has-app

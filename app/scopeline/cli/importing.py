@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 
 from scopeline.cli import label_options as labelling
 from scopeline.cli.options import Caution, Force, NewBundle, Side
-from scopeline.cli.terminal import needing_torch, progress_display, say
+from scopeline.cli.terminal import needing, progress_display, say
 from scopeline_models.datasets.choices import Unlisted
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.architecture import Output, Preprocess
@@ -53,7 +53,7 @@ def import_model(
             f"{checkpoint} cannot say how its pictures were prepared; name one --preprocess "
             f"({' or '.join(choices)}), score them with --labels, or see them with --clip."
         )
-    with needing_torch(), progress_display() as progress:
+    with needing("train"), progress_display() as progress:
         from scopeline.workflows import importing
         from scopeline_models.datasets.labelled import read_set
         from scopeline_models.importing.foreign import Foreign

@@ -24,11 +24,11 @@ def say(line: str) -> None:
 
 
 @contextmanager
-def needing_torch() -> Iterator[None]:
+def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ScopelineError(f"This needs {error.name}; {how_to_get('train')}") from None
+        raise ScopelineError(f"This needs {error.name}; {how_to_get(extra)}") from None
 
 
 def finish(problems: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from typer import Argument, BadParameter, Option
 
 from scopeline.cli import label_options as labelling
 from scopeline.cli.options import Caution, Force, NewBundle, ProfileFile, Side, positive
-from scopeline.cli.terminal import needing_torch, progress_display, say
+from scopeline.cli.terminal import needing, progress_display, say
 from scopeline_models.datasets.choices import Unit
 from scopeline_models.networks.architecture import Architecture, Encoder, Network
 from scopeline_models.progress import silent
@@ -127,7 +127,7 @@ def train(
     for line in (*labels.remarks, *set_lines(labels)):
         tell(line)
 
-    with needing_torch(), nullcontext(silent) if hardware.rank else progress_display() as progress:
+    with needing("train"), nullcontext(silent) if hardware.rank else progress_display() as progress:
         from scopeline.workflows.training import train_and_plot
         from scopeline_models.training.job import Job
         from scopeline_models.training.publishing import Destination
@@ -162,7 +162,7 @@ def distil(
 ) -> None:
     """Teach the small network what slow models know, without labels. Run it again to resume."""
     recipe = _changed(Recipe(), start=start, side=side, epochs=epochs, seed=seed)
-    with needing_torch(), progress_display() as progress:
+    with needing("train"), progress_display() as progress:
         from scopeline.workflows.distil import distil as teach
         from scopeline_models.datasets.labelled import with_table
         from scopeline_models.training.publishing import Destination
