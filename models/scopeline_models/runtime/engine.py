@@ -13,7 +13,12 @@ from scopeline_models.runtime.engines.names import CPU, PROVIDER_NAMES, EngineNa
 from scopeline_models.runtime.engines.nvidia import first_gpu
 from scopeline_models.runtime.engines.ort import CpuRunner
 from scopeline_models.runtime.engines.processor import gains_from_int8, processor_name
-from scopeline_models.runtime.engines.runner import Probabilities, Runner, first_line
+from scopeline_models.runtime.engines.runner import (
+    Probabilities,
+    Runner,
+    are_probabilities,
+    first_line,
+)
 from scopeline_models.runtime.engines.trial import first_working
 from scopeline_models.runtime.manifest import Tensor
 
@@ -96,8 +101,7 @@ class Engine:
     def _checked(self, output: Probabilities, listed: Tensor) -> Probabilities:
         if output.shape != listed.shape:
             raise self._bundle.damaged(f"its model gives shape {output.shape}, not the one listed")
-        # NaN fails both comparisons, and would otherwise pass for "nothing found".
-        if not (output.min() >= -0.001 and output.max() <= 1.001):
+        if not are_probabilities(output):
             raise self._bundle.damaged("its model gives values that are not probabilities")
         return output[0].astype(np.float32, copy=False)
 

@@ -89,6 +89,10 @@ class Manifest(_Record):
         return self.graph.outputs[: bool(self.classes) + bool(self.frame_labels)]
 
     @property
+    def required_files(self) -> list[str]:
+        return [self.graph.file]
+
+    @property
     def checksum(self) -> str:
         """Of the main graph. It names the model, whichever engine runs it."""
         return self.checksums[self.graph.file]

@@ -38,6 +38,11 @@ def lacking(extra: str) -> UnusableError:
     return UnusableError(f"it needs Scopeline's `{extra}` extra")
 
 
+def are_probabilities(output: Probabilities) -> bool:
+    # NaN fails both comparisons, and would otherwise pass for "nothing found".
+    return bool(output.min() >= -0.001 and output.max() <= 1.001)
+
+
 def first_line(error: BaseException) -> str:
     line = str(error).strip().partition("\n")[0].rpartition(" : ")[2]
     return _WRAPPING.sub("", line)[:160]
