@@ -1,11 +1,11 @@
 """Times each engine from a host frame to a host mask, beside eager PyTorch on the same network.
 
-python scripts/engine_figures.py BUNDLE...
+python scripts/engine_figures.py BUNDLE... [--engine NAME]...
 
 It needs neither Qt nor PyAV. Each figure is the median of three runs, taken in turns.
 """
 
-import sys
+from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from time import perf_counter
 
@@ -55,12 +55,12 @@ def timed(run: Run, frames: list[np.ndarray]) -> np.ndarray:
     return 1000 * np.percentile(np.diff(moments), (50, 99))
 
 
-def figures(name: str) -> None:
+def figures(name: str, engines: Sequence[EngineName]) -> None:
     bundle = load_bundle(name)
     size = bundle.manifest.input_size
     print(f"{bundle.manifest.name}: {bundle.manifest.architecture} at {size[0]} px")
     runs = {"eager PyTorch, float32": eager(name, bundle.manifest)}
-    for engine_name in [*EngineName][1:]:
+    for engine_name in engines:
         try:
             began, engine = perf_counter(), Engine(bundle, engine_name, threads=1)
         except ScopelineError as error:
@@ -95,6 +95,10 @@ def figures(name: str) -> None:
 
 
 if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("bundles", nargs="+")
+    parser.add_argument("--engine", action="append", type=EngineName, help="else: every engine")
+    asked = parser.parse_args()
     print(first_gpu() or "No NVIDIA GPU", f"torch {torch.__version__}")
-    for argument in sys.argv[1:]:
-        figures(argument)
+    for argument in asked.bundles:
+        figures(argument, asked.engine or [*EngineName][1:])

@@ -1,5 +1,6 @@
 """What every engine owes. It needs neither Qt nor PyAV: run it alone with `--noconftest`."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -71,13 +72,15 @@ def on_gpu(name):
 
 
 def apart(bundle):
-    runner = RunnerApart(bundle, [EngineName.TORCH, EngineName.CPU_FLOAT32][first_gpu() is None :])
+    on_a_gpu = first_gpu() and torch.cuda.is_available()
+    runner = RunnerApart(bundle, [EngineName.TORCH if on_a_gpu else EngineName.CPU_FLOAT32])
     assert runner.settled(120)
+    assert runner.provider, runner.passed_over
     return runner
 
 
-def torch_steps_on_cpu(bundle):
-    graph = TorchGraph(bundle, "cpu", torch.float32)
+def torch_steps_on_cpu(bundle, dtype=torch.float32):
+    graph = TorchGraph(bundle, "cpu", dtype)
     return SimpleNamespace(
         run=lambda frames: [output.numpy() for output in graph(torch.tensor(frames.copy()))]
     )
@@ -95,6 +98,7 @@ ENGINES = {
     "torch": (on_gpu(EngineName.TORCH), 0.005),
     "in its own process": (apart, 0.005),
     "torch's steps on the CPU": (torch_steps_on_cpu, 1e-5),
+    "torch's FP16 steps on the CPU": (partial(torch_steps_on_cpu, dtype=torch.float16), 0.005),
     "CUDA's FP16 graph and binding on the CPU": (bound_float16_on_cpu, 0.005),
 }
 

@@ -158,6 +158,12 @@ def _gemm(step: Step) -> Tensor:
     return functional.linear(x, weight if step.setting("transB", 0) else weight.T, *bias)
 
 
+def _mat_mul(step: Step) -> Tensor:
+    """Attention's weights come from a softmax, which is in float32."""
+    left, right = step.tensors()
+    return left.to(right.dtype) @ right
+
+
 def _layer_norm(step: Step) -> Tensor:
     scale, bias = step.tensor(1), step.tensor(2) if step.has(2) else None
     return functional.layer_norm(step.x, scale.shape, scale, bias, step.setting("epsilon", 1e-5))
@@ -194,7 +200,7 @@ OPERATORS: dict[str, Callable[[Step], Tensor | tuple[Tensor, ...]]] = {
     "Greater": _plain(torch.gt),
     "Identity": lambda s: s.x,
     "LayerNormalization": _layer_norm,
-    "MatMul": _plain(torch.matmul),
+    "MatMul": _mat_mul,
     "Max": _plain(torch.maximum),
     "MaxPool": _max_pool,
     "Min": _plain(torch.minimum),
