@@ -1,0 +1,196 @@
+"""Sorts DICOM files into series by their headers, and reads a series as a scan."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from os.path import commonpath
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+from pydicom import Dataset, uid
+
+from scopeline_models.datasets.names import counted, some_of
+from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.dicom_files import (
+    DamagedError,
+    first_item,
+    is_dicom,
+    number,
+    parsing,
+    read_header,
+    stored_values,
+    text,
+    values,
+)
+from scopeline_models.volumes.dicom_slices import Slice, Stack, slices_in, stacked
+from scopeline_models.volumes.scan import Scan, Series, check_size
+from scopeline_models.volumes.scan_paths import scan_name, visible_files
+from scopeline_models.volumes.suv import suv_factors
+
+RTSTRUCT = "RTSTRUCT"
+_MODALITIES: dict[str, str] = {
+    uid.CTImageStorage: "CT",
+    uid.EnhancedCTImageStorage: "CT",
+    uid.LegacyConvertedEnhancedCTImageStorage: "CT",
+    uid.MRImageStorage: "MR",
+    uid.EnhancedMRImageStorage: "MR",
+    uid.LegacyConvertedEnhancedMRImageStorage: "MR",
+    uid.PositronEmissionTomographyImageStorage: "PT",
+    uid.EnhancedPETImageStorage: "PT",
+    uid.LegacyConvertedEnhancedPETImageStorage: "PT",
+    uid.RTStructureSetStorage: RTSTRUCT,
+}
+_NOT_SLICES = {"LOCALIZER", "PROJECTION IMAGE"}
+_LONGEST_LOCALISER = 45
+
+
+@dataclass(frozen=True)
+class SeriesFiles:
+    """A CT, MR or PT series, or one RTSTRUCT file. `header` is that of its first file."""
+
+    modality: str
+    patient_id: str = field(repr=False)
+    frame_of_reference: str
+    series_uid: str
+    files: tuple[Path, ...] = field(repr=False)
+    header: Dataset = field(repr=False, compare=False)
+    referenced_series_uid: str = ""
+    slices: tuple[Slice, ...] = field(default=(), repr=False, compare=False)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def place(self) -> Path:
+        """Its only file, or the folder that holds all its files."""
+        return Path(commonpath(self.files))
+
+    @property
+    def summary(self) -> str:
+        return f"{self.modality} of {counted(len(self.slices), 'slice')} with {self.files[0].name}"
+
+
+def survey(folder: Path) -> list[SeriesFiles]:
+    """What lies at or below `folder`, leaving out localisers and all other kinds of file."""
+    return series_among(visible_files(folder))
+
+
+def series_among(files: Iterable[Path]) -> list[SeriesFiles]:
+    structure_sets, damaged = [], []
+    grouped: defaultdict[tuple[str, ...], list[Slice]] = defaultdict(list)
+    for path in filter(is_dicom, files):
+        try:
+            header = read_header(path)
+            with parsing(path):
+                modality = _MODALITIES.get(text(header, "SOPClassUID"))
+                key = (text(header, "PatientID"), text(header, "SeriesInstanceUID"))
+                if modality == RTSTRUCT:
+                    structure_sets.append(_structure_set(path, header))
+                elif modality and _NOT_SLICES.isdisjoint(values(header, "ImageType")):
+                    frame_of_reference = text(header, "FrameOfReferenceUID")
+                    grouped[modality, frame_of_reference, *key] += slices_in(path, header)
+        except DamagedError:
+            damaged.append(path)
+    images = (_series(key, slices, damaged) for key, slices in grouped.items())
+    return [*filter(None, images), *structure_sets]
+
+
+def _structure_set(path: Path, header: Dataset) -> SeriesFiles:
+    frame = first_item(header, "ReferencedFrameOfReferenceSequence")
+    study = first_item(frame, "RTReferencedStudySequence")
+    first_roi = first_item(header, "StructureSetROISequence")
+    return SeriesFiles(
+        RTSTRUCT,
+        text(header, "PatientID"),
+        text(first_roi, "ReferencedFrameOfReferenceUID") or text(frame, "FrameOfReferenceUID"),
+        text(header, "SeriesInstanceUID"),
+        (path,),
+        header,
+        text(first_item(study, "RTReferencedSeriesSequence"), "SeriesInstanceUID"),
+    )
+
+
+def _series(key: tuple[str, ...], found: list[Slice], damaged: list[Path]) -> SeriesFiles | None:
+    """None for what is no stack: a single picture, or an MR localiser's few in three planes."""
+    modality, frame_of_reference, patient_id, series_uid = key
+    slices = _without_copies(found)
+    parallel = [each for each in slices if each.is_parallel_to(slices[len(slices) // 2])]
+    notes = []
+    if len(parallel) == len(slices) - 1 > 2:
+        notes.append("One picture in another orientation, probably a localiser, was left out.")
+        slices = parallel
+    elif len(slices) <= _LONGEST_LOCALISER and _has_three_planes(slices):
+        return None
+    if len(slices) < 2:
+        return None
+    files = tuple(dict.fromkeys(each.path for each in slices))
+    folders = {file.parent for file in files}
+    if beside := [path.name for path in damaged if path.parent in folders]:
+        notes.append(f"Damaged files were left out, and may be end slices: {some_of(beside)}.")
+    return SeriesFiles(
+        modality,
+        patient_id,
+        frame_of_reference,
+        series_uid,
+        files,
+        slices[0].source.header,
+        slices=tuple(slices),
+        warnings=tuple(notes),
+    )
+
+
+def _without_copies(slices: Sequence[Slice]) -> list[Slice]:
+    unique: dict[object, Slice] = {}
+    for each in slices:
+        with parsing(each.path):
+            instance = text(each.source.header, "SOPInstanceUID") or each.path
+        unique.setdefault((instance, each.source.frame, each.position), each)
+    return list(unique.values())
+
+
+def _has_three_planes(slices: Sequence[Slice]) -> bool:
+    return len({tuple(np.round(each.orientation, 1)) for each in slices}) >= 3
+
+
+def read_series(series: SeriesFiles) -> Scan:
+    what = f"The {series.modality} series in {series.place}"
+    check_size((*series.slices[0].size, len(series.slices)), what)
+    with warnings.catch_warnings(action="ignore"):
+        _check_is_grey_slices(series.header, what)
+        stack = stacked(series.slices, what)
+    sources = tuple(each.source for each in stack.slices)
+    factors = [1.0] * len(sources)
+    if series.modality == "PT":
+        with parsing(series.files[0]):
+            factors = suv_factors([source.header for source in sources], what)
+    image = sitk.GetImageFromArray(_voxels(stack, factors))
+    image.SetOrigin(stack.slices[0].position)
+    image.SetSpacing(stack.spacing)
+    image.SetDirection(stack.direction.ravel().tolist())
+    identity = Series(
+        series.modality, series.patient_id, series.frame_of_reference, series.series_uid, sources
+    )
+    return Scan(image, scan_name(series.place), identity, series.warnings)
+
+
+def _check_is_grey_slices(header: Dataset, what: str) -> None:
+    if number(header, "SamplesPerPixel", 1) > 1 or "COLOR" in text(
+        header, "PhotometricInterpretation"
+    ):
+        raise ScopelineError(f"{what} is in colour; give the scanner's own grey series.")
+    if "MOSAIC" in values(header, "ImageType"):
+        raise ScopelineError(f"{what} is a mosaic; convert it to NIfTI, as dcm2niix does.")
+
+
+def _voxels(stack: Stack, factors: Sequence[float]) -> np.ndarray:
+    by_file = defaultdict(list)
+    for index, each in enumerate(stack.slices):
+        by_file[each.path].append((index, each))
+    voxels = np.empty((len(stack.slices), *stack.slices[0].size[::-1]), np.float32)
+    for path, members in by_file.items():
+        frames = stored_values(path)
+        with parsing(path):
+            for index, each in members:
+                stored = frames[(each.source.frame or 1) - 1]
+                voxels[index] = (stored * each.slope + each.intercept) * factors[index]
+    return voxels

@@ -1,0 +1,49 @@
+"""A scan as it was read, and where in a DICOM series its slices came from."""
+
+from dataclasses import dataclass, field
+from math import prod
+from pathlib import Path
+
+import SimpleITK as sitk
+from pydicom import Dataset
+
+from scopeline_models.errors import ScopelineError
+
+MOST_VOXELS = 2**30
+
+
+@dataclass(frozen=True)
+class Source:
+    """The image behind one slice. `frame` counts from 1, and is None in a single-frame file."""
+
+    header: Dataset = field(repr=False)
+    frame: int | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    """`sources` has one item for each slice, in the order of the image's third axis."""
+
+    modality: str
+    patient_id: str = field(repr=False)
+    frame_of_reference: str
+    series_uid: str
+    sources: tuple[Source, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """`image` is 3D and scalar, on the input's own grid: HU for CT, SUV for a DICOM PET."""
+
+    image: sitk.Image = field(repr=False)
+    name: str
+    series: Series | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def check_size(size: tuple[int, ...], what: Path | str) -> None:
+    if prod(size) > MOST_VOXELS:
+        raise ScopelineError(
+            f"{what} has {' × '.join(map(str, size))} voxels, over the limit of "
+            f"{MOST_VOXELS:,}; crop it."
+        )
