@@ -1,0 +1,95 @@
+"""A round: the folder of one model's masks for a batch, and of a user's corrections to them."""
+
+import filecmp
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AwareDatetime, Field
+
+from scopeline_models.errors import ScopelineError
+from scopeline_models.stored import Record, Stored
+from scopeline_models.volumes.pairing import Pairing
+
+ROUND_RECORD = "round.json"
+MASKS, ORIGINALS, CORRECTED = "masks", "originals", "corrected"
+
+
+class ModelCredit(Record):
+    name: str
+    checksum: str
+    trained_on: str
+    caution: str
+
+
+class RoundScan(Record):
+    """`path` is from the round's folder, for when the two move together; `found_at` is absolute.
+
+    `folder` is the one below the batch's input that held the scan, as in `<patient>/<scan>`.
+    """
+
+    name: Annotated[str, Field(pattern=r"^[^/]+$")]
+    path: str
+    found_at: str
+    folder: str = ""
+
+    @classmethod
+    def of(cls, name: str, scan: Path, round_folder: Path, folder: str) -> Self:
+        place, start = scan.parent.resolve() / scan.name, round_folder.resolve()
+        path = Path(os.path.relpath(place, start)) if place.drive == start.drive else place
+        return cls(name=name, path=path.as_posix(), found_at=str(place), folder=folder)
+
+
+class RoundRecord(Stored):
+    made: AwareDatetime
+    model: ModelCredit
+    scans: tuple[RoundScan, ...]
+
+
+def mask_file(name: str) -> str:
+    return f"{name}.nii.gz"
+
+
+@dataclass(frozen=True)
+class Round:
+    folder: Path
+    record: RoundRecord
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        if not (folder / ROUND_RECORD).is_file():
+            raise ScopelineError(
+                f"{folder} has no {ROUND_RECORD}; give the --out of `scopeline kidney --model`."
+            )
+        return cls(folder, RoundRecord.read(folder / ROUND_RECORD))
+
+    def original(self, scan: RoundScan) -> Path:
+        return self.folder / ORIGINALS / mask_file(scan.name)
+
+    def scan_path(self, scan: RoundScan) -> Path:
+        places = Path(os.path.normpath(self.folder.resolve() / scan.path)), Path(scan.found_at)
+        if found := next((place for place in places if place.exists()), None):
+            return found
+        raise ScopelineError(
+            f"The scan {scan.name} is no longer at {places[0]}; put it back, or mend its path in "
+            f"{self.folder / ROUND_RECORD}."
+        )
+
+    def corrections(self) -> dict[RoundScan, Path]:
+        """The masks that someone has checked: those in `corrected`, or saved over in `masks`."""
+        scans = {self.original(scan): scan for scan in self.record.scans}
+        names = {original: [scan.name] for original, scan in scans.items()}
+        checked = Pairing.of(names, self.folder / CORRECTED).certain()
+        for original in scans.keys() - checked.keys():
+            mask = self.folder / MASKS / original.name
+            if mask.exists() and not filecmp.cmp(mask, original, shallow=False):
+                checked[original] = mask
+        return {scan: checked[original] for original, scan in scans.items() if original in checked}
+
+
+def in_order(folders: Iterable[Path]) -> list[Round]:
+    """By when they were made, since a shell puts round10 before round2."""
+    distinct = {folder.resolve(): folder for folder in folders}
+    return sorted(map(Round.open, distinct.values()), key=lambda one: one.record.made)
