@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from scopeline.overlay.lettering import TEXT, width_of, write
 from scopeline_calibration.arrays import Picture
+from scopeline_models.volumes.upright import Upright
 
 type GreyWindow = tuple[float, float]
 """The values drawn as black and as white."""
 
 SOFT_TISSUE_HU: GreyWindow = (-160, 240)
-_ARRAY_AXIS = {"S": 0, "I": 0, "P": 1, "A": 1, "L": 2, "R": 2}
 _LETTER_SIZE = 14
 
 
@@ -59,12 +59,11 @@ def outlined_slices(
     without a `window` one is taken from the slices. `margin_mm` crops to that far round the
     outlines. An oblique scan is shown in its own slices, lettered by the nearest patient axes.
     """
-    voxels, spacing = _upright(image)
-    plane = plane or [*SlicePlane][int(np.argmax(spacing * (1.01, 1, 1)))]
-    stack, *masks = (
-        _facing(array, plane) for array in (voxels, *(_upright(one.mask)[0] for one in outlines))
-    )
-    pixel_mm = np.delete(spacing, plane.axis)
+    grid = Upright(image)
+    plane = plane or [*SlicePlane][int(np.argmax(grid.spacing * (1.01, 1, 1)))]
+    stack = _facing(grid.voxels(image), plane)
+    masks = [_facing(grid.voxels(one.mask), plane) for one in outlines]
+    pixel_mm = np.delete(grid.spacing, plane.axis)
     leading = [mask for mask, one in zip(masks, outlines, strict=True) if not one.context]
     depths, rows, columns = (_filled(leading, axis, stack.shape[axis]) for axis in range(3))
     reach = np.ceil(margin_mm / pixel_mm).astype(int) if margin_mm else stack.shape[1:]
@@ -85,16 +84,6 @@ def outlined_slices(
         _letter(picture, plane)
         pictures.append(picture)
     return pictures
-
-
-def _upright(image: sitk.Image) -> tuple[NDArray, NDArray]:
-    """A view that runs to the head, the back and the left, and its spacing. Nothing is copied."""
-    letters = sitk.DICOMOrientImageFilter.GetOrientationFromDirectionCosines(image.GetDirection())
-    towards = letters[::-1]
-    backwards = [axis for axis, letter in enumerate(towards) if letter in "IAR"]
-    order = np.argsort([_ARRAY_AXIS[letter] for letter in towards])
-    voxels = np.flip(sitk.GetArrayViewFromImage(image), backwards).transpose(order)
-    return voxels, np.array(image.GetSpacing()[::-1])[order]
 
 
 def _facing(upright: NDArray, plane: SlicePlane) -> NDArray:
