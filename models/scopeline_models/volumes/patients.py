@@ -1,0 +1,101 @@
+"""Reads what a patient's folder holds: the planning CT, the aligned PET and the structures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.dicom_series import read_series
+from scopeline_models.volumes.given_structures import GivenStructures, find_structures
+from scopeline_models.volumes.patient_files import Part, PatientFiles, sort_files
+from scopeline_models.volumes.patient_folders import Holding, find_patients
+from scopeline_models.volumes.pet_alignment import AlignedPet, align_pet, check_is_suv
+from scopeline_models.volumes.reading import read_scan
+from scopeline_models.volumes.scan import Scan
+from scopeline_models.volumes.structure_names import Chosen
+from scopeline_models.volumes.subject import Entry, Subject
+
+# A crop inside the body still has fat, at about -100.
+_HIGHEST_LOWEST_HU = -20
+
+
+@dataclass(frozen=True)
+class Patient:
+    """`scan` is the planning CT or, where there is none, the PET. `masks` are on its grid."""
+
+    scan: Scan
+    pet: AlignedPet | None
+    masks: Mapping[str, sitk.Image]
+    warnings: tuple[str, ...]
+
+    def subject(self) -> Subject:
+        pet = self.pet
+        aligned = pet and (pet.on(self.scan.image) if pet.transform else pet.native)
+        return Subject(self.scan.image, aligned, self.masks)
+
+
+def read_patient(files: PatientFiles, given: GivenStructures) -> Patient:
+    ct, pet, own_ct = (
+        part and _read(part, modality, what)
+        for part, modality, what in (
+            (files.ct, "CT", "the planning CT"),
+            (files.pet, "PT", "the PET"),
+            (files.pet_ct, "CT", "the PET's own CT"),
+        )
+    )
+    scans = [scan for scan in (ct, pet, own_ct) if scan]
+    masks, doubts = given.read(scans[0])
+    aligned = None
+    if ct and pet:
+        aligned = align_pet(pet, own_ct, ct)
+    elif pet:
+        check_is_suv(pet)
+        aligned = AlignedPet(pet.image, "on its own grid, since there is no CT")
+    warnings = [warning for scan in scans for warning in scan.warnings]
+    if len({scan.series.patient_id for scan in scans if scan.series} - {""}) > 1:
+        warnings.append("The scans' headers name different patients; check that they are one.")
+    if ct and sitk.GetArrayViewFromImage(ct.image).min() > _HIGHEST_LOWEST_HU:
+        warnings.append("The CT has no air or fat; check that it is in Hounsfield units.")
+    warnings += [*given.warnings, *doubts, *(aligned.warnings if aligned else ())]
+    return Patient(scans[0], aligned, masks, tuple(warnings))
+
+
+def patient_entries(
+    folders: Sequence[Path],
+    structures: Sequence[str],
+    *,
+    pet: bool = True,
+    chosen: Chosen | None = None,
+) -> list[Entry]:
+    """For patients' folders, or folders of them. A subject has those `structures` that exist.
+
+    Folders with one DICOM PatientID are one `patient`, who goes by the first one's name.
+    """
+    entries = []
+    first_with: dict[str, str] = {}
+    for holding in find_patients(folders):
+        patient = holding.name
+        for patient_id in holding.patient_ids:
+            patient = first_with.setdefault(patient_id, holding.name)
+        read = partial(_subject_in, holding, structures, chosen, pet=pet)
+        entries.append(Entry(holding.name, patient, read))
+    return entries
+
+
+def _subject_in(
+    holding: Holding, structures: Sequence[str], chosen: Chosen | None, *, pet: bool
+) -> Subject:
+    files = sort_files(holding, pet=pet)
+    if files.ct is None:
+        raise ScopelineError(f"{holding.path} holds a PET but no CT; add the planning CT.")
+    return read_patient(files, find_structures(files, structures, chosen)).subject()
+
+
+def _read(part: Part, modality: str, what: str) -> Scan:
+    scan = read_scan(part) if isinstance(part, Path) else read_series(part)
+    if scan.series and scan.series.modality != modality:
+        raise ScopelineError(f"{part} is a {scan.series.modality} series; give {what} there.")
+    return scan
