@@ -41,8 +41,8 @@ def read_image(path: Path) -> Picture:
     return cv2.convertScaleAbs(picture, alpha=1 / 257)
 
 
-def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Files at any depth with one of `suffixes` in any letter case, frame2 before frame10.
+def files_below(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:
+    """Files at any depth, with one of any `suffixes` in any letter case, frame2 before frame10.
 
     Hidden files and folders, such as the `._*` that macOS leaves, are passed over.
     """
@@ -57,7 +57,7 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
             and os.path.realpath(Path(parent, name)) not in visited
         ]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += (path for path in paths if path.suffix.lower() in suffixes)
+        found += (path for path in paths if suffixes is None or path.suffix.lower() in suffixes)
     return sorted(found, key=natural_order)
 
 

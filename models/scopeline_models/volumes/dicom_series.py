@@ -95,9 +95,14 @@ def series_among(files: Iterable[Path]) -> list[SeriesFiles]:
     return [*filter(None, images), *structure_sets]
 
 
+def referenced_series_uid(structure_set: Dataset) -> str:
+    frame = first_item(structure_set, "ReferencedFrameOfReferenceSequence")
+    study = first_item(frame, "RTReferencedStudySequence")
+    return text(first_item(study, "RTReferencedSeriesSequence"), "SeriesInstanceUID")
+
+
 def _structure_set(path: Path, header: Dataset) -> SeriesFiles:
     frame = first_item(header, "ReferencedFrameOfReferenceSequence")
-    study = first_item(frame, "RTReferencedStudySequence")
     first_roi = first_item(header, "StructureSetROISequence")
     return SeriesFiles(
         RTSTRUCT,
@@ -106,7 +111,7 @@ def _structure_set(path: Path, header: Dataset) -> SeriesFiles:
         text(header, "SeriesInstanceUID"),
         (path,),
         header,
-        text(first_item(study, "RTReferencedSeriesSequence"), "SeriesInstanceUID"),
+        referenced_series_uid(header),
     )
 
 
@@ -144,7 +149,7 @@ def _without_copies(slices: Sequence[Slice]) -> list[Slice]:
     for each in slices:
         with parsing(each.path):
             instance = text(each.source.header, "SOPInstanceUID") or each.path
-        unique.setdefault((instance, each.source.frame, each.position), each)
+        unique.setdefault((instance, each.source.frame, each.source.position), each)
     return list(unique.values())
 
 
@@ -164,7 +169,7 @@ def read_series(series: SeriesFiles) -> Scan:
         with parsing(series.files[0]):
             factors = suv_factors([source.header for source in sources], what)
     image = sitk.GetImageFromArray(_voxels(stack, factors))
-    image.SetOrigin(stack.slices[0].position)
+    image.SetOrigin(stack.slices[0].source.position)
     image.SetSpacing(stack.spacing)
     image.SetDirection(stack.direction.ravel().tolist())
     identity = Series(

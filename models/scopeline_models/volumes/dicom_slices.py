@@ -32,7 +32,6 @@ class Slice:
 
     path: Path
     source: Source
-    position: tuple[float, ...]
     orientation: tuple[float, ...]
     spacing: tuple[float, ...]
     size: tuple[int, int]
@@ -66,8 +65,7 @@ def slices_in(path: Path, header: Dataset) -> list[Slice]:
         rescale = group("PixelValueTransformationSequence")
         return Slice(
             path,
-            Source(header, frame),
-            position=numbers("PlanePositionSequence", "ImagePositionPatient"),
+            Source(header, numbers("PlanePositionSequence", "ImagePositionPatient"), frame),
             orientation=numbers("PlaneOrientationSequence", "ImageOrientationPatient"),
             spacing=numbers("PixelMeasuresSequence", "PixelSpacing")[::-1],
             size=(int(header.Columns), int(header.Rows)),
@@ -93,7 +91,7 @@ def stacked(slices: Sequence[Slice], what: str) -> Stack:
             f"{what} has slices of different sizes or pixel spacings; keep one stack of them."
         )
     direction = _axes(first)
-    places = np.array([each.position for each in slices]) @ direction
+    places = np.array([each.source.position for each in slices]) @ direction
     order = np.argsort(places[:, 2], kind="stable")
     slices, places = [slices[n] for n in order], places[order] - places[order[0]]
     step = _even_step(slices, places[:, 2], what)
@@ -108,7 +106,7 @@ def stacked(slices: Sequence[Slice], what: str) -> Stack:
 def _check_geometry(one: Slice) -> None:
     if len(one.spacing) != 2 or not all(0 < mm < np.inf for mm in one.spacing):
         raise ScopelineError(f"{one.path} has no pixel spacing, so sizes are unknown; {_AGAIN}.")
-    if len(one.position) != 3 or not np.isfinite(one.position).all():
+    if len(one.source.position) != 3 or not np.isfinite(one.source.position).all():
         raise ScopelineError(f"{one.path} has no position in the patient; {_AGAIN}.")
     cosines = np.reshape(one.orientation if len(one.orientation) == 6 else [0] * 6, (2, 3))
     if not np.abs(cosines @ cosines.T - np.eye(2)).max() < 0.01:

@@ -7,15 +7,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.scan import image_like
 
 _FEW_LABELS = 8
-
-
-def image_like(voxels: np.ndarray, grid: sitk.Image) -> sitk.Image:
-    """With the geometry of `grid` and none of its header."""
-    image = sitk.GetImageFromArray(voxels)
-    image.CopyInformation(grid)
-    return image
 
 
 def labels_in(image: sitk.Image, path: Path) -> sitk.Image:

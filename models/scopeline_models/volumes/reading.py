@@ -11,8 +11,8 @@ from scopeline_models.datasets.names import some_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.dicom_files import is_dicom
 from scopeline_models.volumes.dicom_series import RTSTRUCT, SeriesFiles, read_series, series_among
-from scopeline_models.volumes.mask_files import image_like, labels_in, on_grid
-from scopeline_models.volumes.scan import Scan
+from scopeline_models.volumes.mask_files import labels_in, on_grid
+from scopeline_models.volumes.scan import Scan, image_like
 from scopeline_models.volumes.scan_paths import scan_name, visible_files, volume_suffix
 from scopeline_models.volumes.volume_files import read_volume, write_volume
 
@@ -91,8 +91,9 @@ def _series_of(file: Path) -> SeriesFiles:
         raise ScopelineError(f"{file} is not a scan; give DICOM, or a {_FORMATS} file.")
     if alone := _images_among([file]):
         return alone[0]
+    beside = [each for each in sorted(file.parent.glob("[!.]*")) if each.is_file() and each != file]
     # First, so that it is the one kept if it has a copy.
-    for series in _images_among([file, *visible_files(file.parent, below=False)]):
+    for series in _images_among([file, *beside]):
         if file in series.files:
             return series
     raise ScopelineError(

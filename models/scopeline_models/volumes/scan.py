@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from math import prod
 from pathlib import Path
 
+import numpy as np
 import SimpleITK as sitk
 from pydicom import Dataset
 
@@ -17,6 +18,7 @@ class Source:
     """The image behind one slice. `frame` counts from 1, and is None in a single-frame file."""
 
     header: Dataset = field(repr=False)
+    position: tuple[float, ...]
     frame: int | None = None
 
 
@@ -39,6 +41,18 @@ class Scan:
     name: str
     series: Series | None = None
     warnings: tuple[str, ...] = ()
+
+
+def image_like(voxels: np.ndarray, grid: sitk.Image) -> sitk.Image:
+    """With the geometry of `grid` and none of its header."""
+    image = sitk.GetImageFromArray(voxels)
+    image.CopyInformation(grid)
+    return image
+
+
+def index_to_patient(image: sitk.Image) -> np.ndarray:
+    """Its columns are one step along each axis, in mm."""
+    return np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
 
 
 def check_size(size: tuple[int, ...], what: Path | str) -> None:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from scopeline_models.datasets.images import natural_order
+from scopeline_models.datasets.images import files_below
 
 NIFTI = (".nii.gz", ".nii")
 _VOLUMES = (*NIFTI, ".seg.nrrd", ".nrrd", ".mha", ".mhd")
@@ -21,20 +21,6 @@ def scan_name(path: Path) -> str:
     return name if path.is_dir() else name[: len(name) - len(suffix)]
 
 
-def visible_files(path: Path, *, below: bool = True) -> list[Path]:
-    """`path` itself if it is a file. Hidden files and folders are left out."""
-    if path.is_file():
-        return [path]
-    files, seen = [], set()
-    for folder, folders, names in os.walk(path, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(filter(_is_visible, folders)) if below else []
-        files += [Path(folder, name) for name in filter(_is_visible, names)]
-    return sorted(filter(Path.is_file, files), key=natural_order)
-
-
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and name != "__MACOSX"
+def visible_files(path: Path) -> list[Path]:
+    """`path` itself if it is a file. Broken links and pipes are left out."""
+    return [path] if path.is_file() else list(filter(Path.is_file, files_below(path)))
