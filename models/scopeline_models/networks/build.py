@@ -1,5 +1,8 @@
 """Makes any of the networks. Each maps normalised `(N, 3, H, W)` to one logit a class."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.architecture import Architecture, Network
 from scopeline_models.networks.base import EncoderDecoder
@@ -10,11 +13,17 @@ from scopeline_models.networks.unext import UNeXt
 
 def build_network(architecture: Architecture, *, classes: int, pretrained: bool) -> EncoderDecoder:
     """A `pretrained` encoder is downloaded from Hugging Face the first time."""
-    try:
+    with downloading(architecture.name):
         return _built(architecture, classes, pretrained)
+
+
+@contextmanager
+def downloading(network: str) -> Iterator[None]:
+    try:
+        yield
     except OSError:
         raise ScopelineError(
-            f"The pretrained encoder of {architecture.name} could not be downloaded; connect to "
+            f"The pretrained encoder of {network} could not be downloaded; connect to "
             "the internet once, or pass --start random."
         ) from None
 

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from scopeline_models.runtime.manifest import (
     LONGEST_CAUTION,
     MOST_CLASSES,
+    SEGMENT_GRAPH,
     FileName,
     Graph,
     TissueClass,
@@ -17,6 +18,9 @@ from scopeline_models.runtime.scan_task import ScanTask as ScanTask
 from scopeline_models.stored import Record
 
 SCAN_FORMAT_VERSION = 3  # Video bundles are still written as 2, which older releases open.
+CT_ALONE, EARLY, LATE = "ct", "early", "late"
+SCAN_GRAPHS = SEGMENT_GRAPH, CT_ALONE, EARLY, LATE
+"""The names that training gives."""
 Millimetres = Annotated[float, Field(ge=0.2, le=20)]
 
 

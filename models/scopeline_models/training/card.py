@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from scopeline_models.runtime.manifest import Manifest
+from scopeline_models.runtime.scan_manifest import ScanManifest
 
 
-def model_card(manifest: Manifest, sections: Mapping[str, str]) -> str:
+def model_card(manifest: Manifest | ScanManifest, sections: Mapping[str, str]) -> str:
     """`sections` maps a heading to Markdown, in which users' words have been through `plain`."""
     opening = f"A research model, not a medical device. {plain(manifest.caution)}".strip()
     parts = [f"# {plain(manifest.name)}", opening]

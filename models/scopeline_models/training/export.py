@@ -30,15 +30,32 @@ _OPSET = 18  # TensorRT 10 reads 9 to 20.
 def export(model: Deployed, side: int, folder: Path) -> Size | None:
     """Write the ONNX graph, and the weights for fine-tuning. Returns the size of its planes."""
     model.cpu().eval()
+    outputs = [PROBABILITIES] * bool(model.classes) + [FRAME_LABELS] * bool(model.labels)
+    frame = torch.zeros((1, side, side, 3), dtype=torch.uint8)
+    parts = write_graph(model, frame, [FRAME], outputs, folder / MODEL_FILE)
+    weights = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
+    (folder / WEIGHTS_FILE).write_bytes(save(weights, {"preprocess": str(model.preprocess)}))
+    if not model.classes:
+        return None
+    height, width = (side.dim_value for side in parts.output[0].type.tensor_type.shape.dim[2:])
+    return width, height
+
+
+def write_graph(
+    model: torch.nn.Module,
+    example: torch.Tensor | list[torch.Tensor],
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    file: Path,
+) -> onnx.GraphProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             model,
-            (torch.zeros((1, side, side, 3), dtype=torch.uint8),),
-            input_names=[FRAME],
-            output_names=[PROBABILITIES] * bool(model.classes)
-            + [FRAME_LABELS] * bool(model.labels),
+            (example,),
+            input_names=inputs,
+            output_names=outputs,
             opset_version=_OPSET,
             verbose=False,
         )
@@ -48,13 +65,8 @@ def export(model: Deployed, side: int, folder: Path) -> Size | None:
     parts = exported.graph
     for part in (parts, *parts.node, *parts.value_info, *parts.initializer):
         del part.metadata_props[:]
-    onnx.save(exported, folder / MODEL_FILE)
-    weights = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
-    (folder / WEIGHTS_FILE).write_bytes(save(weights, {"preprocess": str(model.preprocess)}))
-    if not model.classes:
-        return None
-    height, width = (side.dim_value for side in parts.output[0].type.tensor_type.shape.dim[2:])
-    return width, height
+    onnx.save(exported, file)
+    return parts
 
 
 def check_export(model: Deployed, bundle: Bundle, pictures: Sequence[Picture]) -> float:
@@ -70,12 +82,16 @@ def check_export(model: Deployed, bundle: Bundle, pictures: Sequence[Picture]) -
             # Logits in the thousands, as under the wrong preprocessing, magnify mere rounding.
             rounding = np.abs(_in_rows(deepcopy(model).double()(frames)) - expected).max()
             allowed = max(allowed, _ROUNDING_MARGIN * float(rounding))
+    check_gap(gap, allowed)
+    return gap
+
+
+def check_gap(gap: float, allowed: float) -> None:
     if not gap <= allowed:
         raise ScopelineError(
             f"The exported model differs from torch's by {gap:.2g}, more than {allowed:.2g}, "
             "so no bundle was written; check the preprocessing, or upgrade torch and onnxruntime."
         )
-    return gap
 
 
 def _in_rows(outputs: Sequence[torch.Tensor]) -> np.ndarray:

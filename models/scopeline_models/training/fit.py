@@ -4,22 +4,25 @@ import csv
 import logging
 import os
 import warnings
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint, WeightAveraging
 from torch.optim.swa_utils import get_ema_multi_avg_fn
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from scopeline_models.datasets.splits import evenly
 from scopeline_models.errors import ScopelineError
 from scopeline_models.networks.deployed import Deployed
+from scopeline_models.parallel import usable_cores
 from scopeline_models.progress import Progress
 from scopeline_models.training.crops import Crops
 from scopeline_models.training.draws import AsTheyAre, DrawNumbers, Draws, Shuffled
-from scopeline_models.training.learner import Learner
+from scopeline_models.training.learner import Learner, loss_of
 from scopeline_models.training.recipe import Hardware, Recipe
 from scopeline_models.training.syllabus import Syllabus
 
@@ -40,20 +43,43 @@ def fit(
     progress: Progress,
 ) -> None:
     """Train `model` in place. Each epoch writes `checkpoint`, and the curves beside it."""
-    steps_an_epoch = recipe.steps_an_epoch(len(training))
-    steps = recipe.epochs * steps_an_epoch
-    learner = Learner(model, recipe, steps)
+    steps = recipe.epochs * recipe.steps_an_epoch(len(training))
+    watched = evenly(range(len(validation)), WATCHED_PICTURES)
+    run_epochs(
+        Learner(model, partial(loss_of, model, plain=recipe.plain), recipe, steps),
+        Shuffled(training, recipe.seed)
+        if recipe.plain
+        else Draws(training, recipe, syllabus, validation.side),
+        DataLoader(AsTheyAre(validation), recipe.batch // hardware.processes, sampler=watched),
+        hardware,
+        checkpoint,
+        progress,
+        sharing="ddp" if model.classes else "ddp_find_unused_parameters_true",  # The decoder's.
+    )
+    model.eval()
+
+
+def run_epochs(
+    learner: Learner,
+    draws: Dataset[Any],
+    watched: DataLoader[Any],
+    hardware: Hardware,
+    checkpoint: Path,
+    progress: Progress,
+    *,
+    sharing: str = "ddp",
+) -> None:
+    """`draws` gives an example for any number."""
+    recipe, steps = learner.recipe, learner.steps
     saver = ModelCheckpoint(
         checkpoint.parent,
         checkpoint.stem,
         enable_version_counter=False,
         save_on_train_epoch_end=True,
     )
-    reporter = _Reporter(learner, progress, steps, checkpoint.parent)
     decay = max(1 - 1 / (_AVERAGED_SHARE * steps), 0.0)
     averaging = [] if recipe.plain else [WeightAveraging(multi_avg_fn=get_ema_multi_avg_fn(decay))]
     on_gpu, several = torch.cuda.is_available(), hardware.processes > 1
-    sharing = "ddp" if model.classes else "ddp_find_unused_parameters_true"  # The decoder's.
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     logging.getLogger("lightning.fabric").setLevel(logging.ERROR)
     with warnings.catch_warnings():
@@ -70,35 +96,37 @@ def fit(
             max_epochs=recipe.epochs,
             gradient_clip_val=None if recipe.plain else 3.0,
             num_sanity_val_steps=0,
-            callbacks=[*averaging, saver, reporter],
+            callbacks=[*averaging, saver, _Reporter(learner, progress, checkpoint.parent)],
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,
         )
-        batch = recipe.batch // hardware.processes
+        an_epoch = steps // recipe.epochs * recipe.batch
         loader = DataLoader(
-            Shuffled(training, recipe.seed)
-            if recipe.plain
-            else Draws(training, recipe, syllabus, validation.side),
-            batch,
-            sampler=DrawNumbers(steps_an_epoch * recipe.batch, hardware.rank, hardware.processes),
-            num_workers=min((os.cpu_count() or 1) // hardware.devices, 12) if on_gpu else 0,
+            draws,
+            recipe.batch // hardware.processes,
+            sampler=DrawNumbers(an_epoch, hardware.rank, hardware.processes),
+            num_workers=min(max(usable_cores() // hardware.devices, 1), 12) if on_gpu else 0,
             persistent_workers=on_gpu,
             pin_memory=on_gpu,
         )
-        watched = evenly(range(len(validation)), WATCHED_PICTURES)
         trainer.fit(
             learner,
             loader,
-            DataLoader(AsTheyAre(validation), batch, sampler=watched),
+            watched,
             ckpt_path=checkpoint if checkpoint.exists() else None,
             weights_only=True,
         )
     if trainer.is_global_zero:
-        reporter.write_curves()
+        write_curves(learner.curves, checkpoint.parent)
         # A run that was stopped after its last epoch would otherwise lose its average.
         learner.load_state_dict(torch.load(checkpoint, "cpu")["state_dict"])
-    model.eval()
+
+
+def write_curves(rows: Sequence[Mapping[str, float]], folder: Path) -> None:
+    with (folder / CURVES_FILE).open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerows([rows[0], *([f"{value:.5g}" for value in row.values()] for row in rows)])
 
 
 def precision() -> Literal["32-true", "bf16-mixed", "16-mixed"]:
@@ -122,20 +150,12 @@ def check_hardware(hardware: Hardware, recipe: Recipe) -> None:
 
 
 class _Reporter(Callback):
-    def __init__(self, learner: Learner, progress: Progress, steps: int, folder: Path) -> None:
-        self._learner, self._progress, self._steps, self._folder = learner, progress, steps, folder
+    def __init__(self, learner: Learner, progress: Progress, folder: Path) -> None:
+        self._learner, self._progress, self._folder = learner, progress, folder
 
     def on_train_batch_end(self, trainer: Trainer, *_: object, **__: object) -> None:
-        self._progress("Training", trainer.global_step, self._steps)
+        self._progress("Training", trainer.global_step, self._learner.steps)
 
     def on_train_epoch_start(self, trainer: Trainer, *_: object, **__: object) -> None:
         if trainer.is_global_zero and self._learner.curves:
-            self.write_curves()
-
-    def write_curves(self) -> None:
-        rows = self._learner.curves
-        with (self._folder / CURVES_FILE).open("w", encoding="utf-8", newline="") as file:
-            table = csv.writer(file)
-            table.writerows(
-                [rows[0], *([f"{value:.5g}" for value in row.values()] for row in rows)]
-            )
+            write_curves(self._learner.curves, self._folder)

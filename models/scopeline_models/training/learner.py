@@ -1,14 +1,14 @@
 """The network with its loss and optimiser."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import isfinite
 from typing import Any
 
 import torch
 from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR
 
@@ -20,6 +20,7 @@ from scopeline_models.training.recipe import STUDY_LAST_RATE, Recipe
 
 _PRESENCE_WEIGHT = 0.4
 Batch = Sequence[Tensor]
+Loss = Callable[[Batch], tuple[Tensor, Tensor]]
 
 
 def loss_of(model: Deployed, batch: Batch, *, plain: bool) -> tuple[Tensor, Tensor]:
@@ -68,11 +69,11 @@ def _mean(values: Tensor, counted: Tensor) -> Tensor:
 
 
 class Learner(LightningModule):
-    """`curves` gains a row after each epoch."""
+    """`loss` gives a batch's loss and its Dice scores. `curves` gains a row after each epoch."""
 
-    def __init__(self, model: Deployed, recipe: Recipe, steps: int) -> None:
+    def __init__(self, model: nn.Module, loss: Loss, recipe: Recipe, steps: int) -> None:
         super().__init__()
-        self.model, self._recipe, self._steps = model, recipe, steps
+        self.model, self._loss, self.recipe, self.steps = model, loss, recipe, steps
         self.curves: list[dict[str, float]] = []
         self._seen: dict[str, list[Tensor]] = defaultdict(list)
 
@@ -97,7 +98,7 @@ class Learner(LightningModule):
         self.curves = checkpoint["curves"]
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        recipe, steps = self._recipe, self._steps
+        recipe, steps = self.recipe, self.steps
         groups = defaultdict(list)
         for name, weight in self.model.named_parameters():
             hasty = is_head(name.removeprefix("network."))
@@ -125,7 +126,7 @@ class Learner(LightningModule):
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def _step(self, batch: Batch, part: str) -> Tensor:
-        loss, dice = loss_of(self.model, batch, plain=self._recipe.plain)
+        loss, dice = self._loss(batch)
         self._seen[f"{part}_loss"].append(loss.detach().expand(len(batch[0])))
         self._seen[f"{part}_dice"].append(dice)
         return loss

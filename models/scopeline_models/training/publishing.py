@@ -19,6 +19,7 @@ from scopeline_models.runtime.bundle import (
     write_manifest,
 )
 from scopeline_models.runtime.modality import Modality
+from scopeline_models.runtime.scan_manifest import SCAN_GRAPHS
 from scopeline_models.training.export import MODEL_FILE, WEIGHTS_FILE
 from scopeline_models.training.quantise import INT8_FILE
 
@@ -63,7 +64,8 @@ class Destination:
     def publish(self, staged: Path) -> None:
         """What an older model leaves behind would pass for this one's."""
         for folder in (*folds_in(self.folder), self.folder):
-            for name in (MANIFEST_FILE, MODEL_FILE, INT8_FILE, WEIGHTS_FILE, SPLIT_FILE, CARD_FILE):
+            graphs = MODEL_FILE, INT8_FILE, *(f"{graph}.onnx" for graph in SCAN_GRAPHS)
+            for name in (MANIFEST_FILE, *graphs, WEIGHTS_FILE, SPLIT_FILE, CARD_FILE):
                 (folder / name).unlink(missing_ok=True)
             for suffix in ("csv", "svg"):
                 (folder / f"curves.{suffix}").unlink(missing_ok=True)

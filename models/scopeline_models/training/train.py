@@ -2,8 +2,6 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -12,7 +10,6 @@ from lightning import seed_everything
 from scopeline_models.allocator import reuse_freed_memory
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.names import counted
-from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
 from scopeline_models.training.crops import Crops, prepare_crops
 from scopeline_models.training.estimate import check_space, estimate_seconds, in_words
@@ -22,6 +19,7 @@ from scopeline_models.training.label_tuning import tune_labels
 from scopeline_models.training.plan import Plan, Say, expected_shares, make_plan
 from scopeline_models.training.start import Start
 from scopeline_models.training.tuning import tune
+from scopeline_models.training.workplace import can_resume, within_gpu_memory, work_folder
 from scopeline_models.training.writing import write_bundle
 
 # Training crops are larger than the input, so that zooming in does not always blur.
@@ -36,9 +34,10 @@ def train(
     check_hardware(job.hardware, job.recipe)
     reuse_freed_memory()
     start = Start.of(job.recipe)
-    with _work_folder(job, dry_run=dry_run) as work, _within_gpu_memory():
+    work = job.out.work_folder("summary" if dry_run else "training")
+    with work_folder(work, owned=job.hardware.rank == 0), within_gpu_memory("--side"):
         trainer = _Trainer(job, start, work, progress)
-        if not dry_run and not _can_resume(work):
+        if not dry_run and not can_resume(work):
             start.model(job.syllabus)  # A download that fails must not wait for the pictures.
         plan = trainer.plan(say)
         if dry_run:
@@ -51,32 +50,6 @@ def train(
             return []
         job.out.publish(trainer.staged)
     return [job.out.folder / fold for fold in folds]
-
-
-def _can_resume(work: Path) -> bool:
-    return any(work.glob("*/*.ckpt"))
-
-
-@contextmanager
-def _work_folder(job: Job, *, dry_run: bool) -> Iterator[Path]:
-    """Removed at the end, and after a failure too unless it holds a checkpoint to resume from."""
-    work = job.out.work_folder("summary" if dry_run else "training")
-    work.mkdir(parents=True, exist_ok=True)
-    finished = False
-    try:
-        yield work
-        finished = True
-    finally:
-        if job.hardware.rank == 0 and (finished or not _can_resume(work)):
-            shutil.rmtree(work, ignore_errors=True)
-
-
-@contextmanager
-def _within_gpu_memory() -> Iterator[None]:
-    try:
-        yield
-    except torch.OutOfMemoryError:
-        raise ScopelineError("The GPU's memory is full; lower --batch or --side.") from None
 
 
 class _Trainer:

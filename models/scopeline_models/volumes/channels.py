@@ -8,7 +8,7 @@ import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.grids import Grid, Voxels, like
-from scopeline_models.volumes.subject import GTV, NODES, Subject
+from scopeline_models.volumes.subject import CTV, GTV, NODES, Subject
 
 CT, CT_WIDE, PET = "ct", "ct_wide", "pet"
 MRI_SLICES = ("mri_before", "mri", "mri_after")
@@ -50,6 +50,12 @@ def structure(subject: Subject, name: str) -> sitk.Image:
     if name not in subject.structures:
         raise ScopelineError(f"There is no outline of '{name}'; add a mask of that name.")
     return subject.structures[name]
+
+
+def truth_of(subject: Subject, name: str) -> sitk.Image:
+    """A clinical target holds the tumour and nodes, even where it was drawn apart from them."""
+    drawn = structure(subject, name)
+    return drawn | structure(subject, TARGET) if name == CTV else drawn
 
 
 def signed_distance_mm(mask: sitk.Image) -> sitk.Image:
