@@ -1,5 +1,8 @@
 """Writes a volume as a scanner would."""
 
+import tarfile
+from copy import deepcopy
+
 import numpy as np
 import SimpleITK as sitk
 from pydicom import Dataset, uid
@@ -109,3 +112,36 @@ def datasets_of(image, modality="CT", **header):
         datasets[-1].file_meta = FileMetaDataset()
         datasets[-1].file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     return datasets
+
+
+def enhanced(datasets):
+    """The slices of a CT as the frames of one file, in the order given."""
+    data = deepcopy(datasets[0])
+    data.SOPClassUID, data.NumberOfFrames = uid.EnhancedCTImageStorage, len(datasets)
+    data.PixelData = b"".join(each.PixelData for each in datasets)
+
+    def group(source, *keywords):
+        return [item(**{keyword: source[keyword].value for keyword in keywords})]
+
+    data.SharedFunctionalGroupsSequence = [
+        item(
+            PixelMeasuresSequence=group(data, "PixelSpacing"),
+            PlaneOrientationSequence=group(data, "ImageOrientationPatient"),
+        )
+    ]
+    data.PerFrameFunctionalGroupsSequence = [
+        item(
+            PlanePositionSequence=group(each, "ImagePositionPatient"),
+            PixelValueTransformationSequence=group(each, "RescaleSlope", "RescaleIntercept"),
+        )
+        for each in datasets
+    ]
+    del data.PixelSpacing, data.ImageOrientationPatient, data.ImagePositionPatient
+    del data.RescaleSlope, data.RescaleIntercept
+    return data
+
+
+def unpacked(real_data, name, folder):
+    with tarfile.open(next((real_data / "radiotherapy" / name).glob("*.tar.xz"))) as archive:
+        archive.extractall(folder, filter="data")
+    return folder

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pydicom
 import SimpleITK as sitk
-from pydicom import Dataset, uid
+from pydicom import Dataset, FileDataset, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.filereader import read_partial
 from pydicom.multival import MultiValue
@@ -20,6 +20,7 @@ from pydicom.tag import Tag
 
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.itk_messages import itk_silenced
+from scopeline_models.volumes.volume_checks import DamagedError
 
 # pydicom has no error of its own for most kinds of damage.
 _DAMAGE = (
@@ -39,11 +40,6 @@ _BULK = {Tag("ROIContourSequence"), Tag("FloatPixelData"), Tag("PixelData")}
 # pydicom's decoders for these are further packages, and SimpleITK has them built in.
 _LEFT_TO_ITK = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit)
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
-
-
-class DamagedError(ScopelineError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} is cut short or damaged; copy or export it again.")
 
 
 @contextmanager
@@ -66,7 +62,7 @@ def is_dicom(path: Path) -> bool:
     return start[128:] == b"DICM" or (start[:2] in _FIRST_GROUPS and start[3:4] == b"\x00")
 
 
-def read_header(path: Path) -> Dataset:
+def read_header(path: Path) -> FileDataset:
     """Everything before the pixels or the contours."""
     with parsing(path), path.open("rb") as file:
         return read_partial(file, lambda tag, *_: tag in _BULK, force=True)

@@ -72,7 +72,7 @@ def write_seg(path: Path, scan: Scan, masks: Mapping[str, sitk.Image], model: st
             specific_character_set=UTF_8,
         )
         if sources[0].frame:
-            _renumber_frames(seg, sources)
+            _renumber_frames(seg, sources, scan.image)
         # highdicom refuses some of what anonymisers leave, such as a date of "00000000".
         seg.update(patient_and_study(sources[0].header))
         with written_whole(path) as partial:
@@ -122,8 +122,10 @@ def _cut_down(header: Dataset, *additions: Dataset) -> Dataset:
     return data
 
 
-def _renumber_frames(seg: Dataset, sources: Sequence[Source]) -> None:
+def _renumber_frames(seg: Dataset, sources: Sequence[Source], image: sitk.Image) -> None:
     """From the order of the slices to that of the frames in their file."""
     for groups in seg.PerFrameFunctionalGroupsSequence:
+        position = groups.PlanePositionSequence[0].ImagePositionPatient
+        index = image.TransformPhysicalPointToIndex(position)[2]
         reference = groups.DerivationImageSequence[0].SourceImageSequence[0]
-        reference.ReferencedFrameNumber = sources[reference.ReferencedFrameNumber - 1].frame
+        reference.ReferencedFrameNumber = sources[index].frame

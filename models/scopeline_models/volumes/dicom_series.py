@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
-from pydicom import Dataset, uid
+from pydicom import Dataset, FileDataset, uid
 
 from scopeline_models.datasets.names import counted, some_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.dicom_files import (
-    DamagedError,
     first_item,
     is_dicom,
     number,
@@ -25,9 +24,10 @@ from scopeline_models.volumes.dicom_files import (
     values,
 )
 from scopeline_models.volumes.dicom_slices import Slice, Stack, slices_in, stacked
-from scopeline_models.volumes.scan import Scan, Series, check_size
+from scopeline_models.volumes.scan import Scan, Series
 from scopeline_models.volumes.scan_paths import scan_name, visible_files
 from scopeline_models.volumes.suv import suv_factors
+from scopeline_models.volumes.volume_checks import DamagedError, check_size
 
 RTSTRUCT = "RTSTRUCT"
 _MODALITIES: dict[str, str] = {
@@ -42,6 +42,7 @@ _MODALITIES: dict[str, str] = {
     uid.LegacyConvertedEnhancedPETImageStorage: "PT",
     uid.RTStructureSetStorage: RTSTRUCT,
 }
+_SUFFIXES = (".dcm", ".ima")
 _NOT_SLICES = {"LOCALIZER", "PROJECTION IMAGE"}
 _LONGEST_LOCALISER = 45
 
@@ -78,7 +79,9 @@ def survey(folder: Path) -> list[SeriesFiles]:
 def series_among(files: Iterable[Path]) -> list[SeriesFiles]:
     structure_sets, damaged = [], []
     grouped: defaultdict[tuple[str, ...], list[Slice]] = defaultdict(list)
-    for path in filter(is_dicom, files):
+    for path in files:
+        if path.suffix.lower() not in _SUFFIXES and not is_dicom(path):
+            continue
         try:
             header = read_header(path)
             with parsing(path):
@@ -89,10 +92,18 @@ def series_among(files: Iterable[Path]) -> list[SeriesFiles]:
                 elif modality and _NOT_SLICES.isdisjoint(values(header, "ImageType")):
                     frame_of_reference = text(header, "FrameOfReferenceUID")
                     grouped[modality, frame_of_reference, *key] += slices_in(path, header)
+                elif not modality and _is_cut_early(path, header):
+                    damaged.append(path)
         except DamagedError:
             damaged.append(path)
     images = (_series(key, slices, damaged) for key, slices in grouped.items())
     return [*filter(None, images), *structure_sets]
+
+
+def _is_cut_early(path: Path, header: FileDataset) -> bool:
+    """Every object has a series, except a DICOMDIR."""
+    is_meant_as_dicom = header.preamble or path.suffix.lower() in _SUFFIXES
+    return bool(is_meant_as_dicom) and not ("SeriesInstanceUID" in header or "FileSetID" in header)
 
 
 def referenced_series_uid(structure_set: Dataset) -> str:
@@ -198,4 +209,6 @@ def _voxels(stack: Stack, factors: Sequence[float]) -> np.ndarray:
             for index, each in members:
                 stored = frames[(each.source.frame or 1) - 1]
                 voxels[index] = (stored * each.slope + each.intercept) * factors[index]
+                if not np.isfinite(voxels[index]).all():
+                    raise DamagedError(path)
     return voxels

@@ -13,10 +13,11 @@ from pydicom.dataelem import RawDataElement
 
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.contours import filled
-from scopeline_models.volumes.dicom_files import DamagedError, is_dicom, parsing, text
+from scopeline_models.volumes.dicom_files import is_dicom, parsing, text
 from scopeline_models.volumes.dicom_series import referenced_series_uid
 from scopeline_models.volumes.rtstruct_writing import write_rtstruct
 from scopeline_models.volumes.scan import Scan, image_like, index_to_patient
+from scopeline_models.volumes.volume_checks import DamagedError
 
 __all__ = ["read_rtstruct", "roi_names", "write_rtstruct"]
 

@@ -1,16 +1,10 @@
 """A scan as it was read, and where in a DICOM series its slices came from."""
 
 from dataclasses import dataclass, field
-from math import prod
-from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 from pydicom import Dataset
-
-from scopeline_models.errors import ScopelineError
-
-MOST_VOXELS = 2**30
 
 
 @dataclass(frozen=True)
@@ -55,9 +49,5 @@ def index_to_patient(image: sitk.Image) -> np.ndarray:
     return np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
 
 
-def check_size(size: tuple[int, ...], what: Path | str) -> None:
-    if prod(size) > MOST_VOXELS:
-        raise ScopelineError(
-            f"{what} has {' × '.join(map(str, size))} voxels, over the limit of "
-            f"{MOST_VOXELS:,}; crop it."
-        )
+def without_fourth_axis(image: sitk.Image) -> sitk.Image:
+    return image[:, :, :, 0] if image.GetDimension() == 4 else image
