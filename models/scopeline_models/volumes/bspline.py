@@ -1,21 +1,22 @@
 """Coarse-to-fine cubic B-spline registration, by the elastix that SimpleITK carries."""
 
-from tempfile import TemporaryDirectory
-
 import SimpleITK as sitk
 
 _FINEST_GRID_MM = 30
-_SETTINGS = {
-    "ImageSampler": ["RandomSparseMask"],
-    "NumberOfSpatialSamples": [2500],
-    "MaximumNumberOfIterations": [150, 150, 300],
+_SETTINGS: dict[str, list[object]] = {
+    "FixedImagePyramid": ["FixedRecursiveImagePyramid"],
+    "MovingImagePyramid": ["MovingRecursiveImagePyramid"],
     "GridSpacingSchedule": [4, 2, 1],
-    "Metric1Weight": [50],
-    "NumberOfHistogramBins": [48],
-    "RequiredRatioOfValidSamples": [0.05],
-    "ErodeMask": ["false"],
+    "MaximumNumberOfIterations": [150, 150, 300],
+    "ImageSampler": ["RandomSparseMask"],
+    "NumberOfSpatialSamples": [1200],
     "RandomSeed": [1],
-    "WriteResultImage": ["false"],
+    "NumberOfHistogramBins": [48],
+    "Metric1Weight": [500],
+    "ASGDParameterEstimationMethod": ["DisplacementDistribution"],
+    "ErodeMask": ["false"],
+    # The warped CT is made whether it is wanted or not, so it is made the quickest way.
+    "FinalBSplineInterpolationOrder": [0],
 }
 
 
@@ -36,10 +37,9 @@ def fit_bspline(fixed: sitk.Image, moving: sitk.Image, within: sitk.Image) -> si
     elastix.LogToConsoleOff()
     # Threads would add their sums in an order that depends on the machine.
     elastix.SetNumberOfThreads(1)
-    # Left to itself, it writes the transform into the working directory.
-    with TemporaryDirectory() as folder:
-        elastix.SetOutputDirectory(folder)
-        elastix.Execute()
+    # With a folder, even the default one, it writes the transform and the warped CT there.
+    elastix.RemoveOutputDirectory()
+    elastix.Execute()
     fitted = elastix.GetTransformParameterMaps()[0]
 
     def numbers(*names: str) -> list[float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import SimpleITK as sitk
@@ -31,21 +31,19 @@ class Patient:
     masks: Mapping[str, sitk.Image]
     warnings: tuple[str, ...]
 
+    @cached_property
+    def pet_on_grid(self) -> sitk.Image | None:
+        return self.pet.on(self.scan.image) if self.pet else None
+
     def subject(self) -> Subject:
-        pet = self.pet
-        aligned = pet and (pet.on(self.scan.image) if pet.transform else pet.native)
+        aligned = self.pet.native if self.pet and not self.pet.transform else self.pet_on_grid
         return Subject(self.scan.image, aligned, self.masks)
 
 
 def read_patient(files: PatientFiles, given: GivenStructures) -> Patient:
-    ct, pet, own_ct = (
-        part and _read(part, modality, what)
-        for part, modality, what in (
-            (files.ct, "CT", "the planning CT"),
-            (files.pet, "PT", "the PET"),
-            (files.pet_ct, "CT", "the PET's own CT"),
-        )
-    )
+    ct = _read(files.ct, "CT", "the planning CT")
+    pet = _read(files.pet, "PT", "the PET")
+    own_ct = _read(files.pet_ct, "CT", "the PET's own CT")
     scans = [scan for scan in (ct, pet, own_ct) if scan]
     masks, doubts = given.read(scans[0])
     aligned = None
@@ -94,7 +92,9 @@ def _subject_in(
     return read_patient(files, find_structures(files, structures, chosen)).subject()
 
 
-def _read(part: Part, modality: str, what: str) -> Scan:
+def _read(part: Part | None, modality: str, what: str) -> Scan | None:
+    if part is None:
+        return None
     scan = read_scan(part) if isinstance(part, Path) else read_series(part)
     if scan.series and scan.series.modality != modality:
         raise ScopelineError(f"{part} is a {scan.series.modality} series; give {what} there.")

@@ -1,6 +1,6 @@
 """Brings a PET onto the planning CT, through its own CT where it has one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import SimpleITK as sitk
@@ -49,11 +49,18 @@ class AlignedPet:
 def align_pet(pet: Scan, own_ct: Scan | None, planning: Scan) -> AlignedPet:
     check_is_suv(pet)
     if own_ct is None:
-        return AlignedPet(pet.image, _why_aligned(pet, planning, "planning CT", _GIVE_ITS_CT))
-    _why_aligned(pet, own_ct, "CT given as its own", "give the CT that was taken with it")
-    done = register(planning.image, own_ct.image)
-    how = "registered through its own CT"
-    return AlignedPet(pet.image, how, done.transform, done.figures, done.warnings)
+        aligned = AlignedPet(pet.image, _why_aligned(pet, planning, "planning CT", _GIVE_ITS_CT))
+    else:
+        _why_aligned(pet, own_ct, "CT given as its own", "give the CT that was taken with it")
+        done = register(planning.image, own_ct.image)
+        how = "registered through its own CT"
+        aligned = AlignedPet(pet.image, how, done.transform, done.figures, done.warnings)
+    grid = covering(planning.image, _OVERLAP_MM)
+    covered = inside(pet.image, grid, aligned.transform)[inside(planning.image, grid)].mean()
+    if covered < _LEAST_OVERLAP:
+        partly = f"The PET covers only {covered:.0%} of the CT, and counts as 0 elsewhere."
+        return replace(aligned, warnings=(*aligned.warnings, partly))
+    return aligned
 
 
 def check_is_suv(pet: Scan) -> None:

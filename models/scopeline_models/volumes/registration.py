@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from scopeline_models.errors import ScopelineError
 from scopeline_models.stored import Record
 from scopeline_models.volumes.bspline import fit_bspline
-from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.lungs import Mask, body_of, lung_centroid
 from scopeline_models.volumes.patient_grids import AIR_HU, coarse_ct, covering, inside
+from scopeline_models.volumes.scan import image_like
 
 _WORKING_MM, _SEARCH_MM = 3.0, 12.0
 _FIELD_MM = 6.0
 # The search's start replaces the lungs' if it lies this far from it, and matches better.
 _OTHER_PLACE_MM = 30.0
 _LEAST_SHARED = 0.3
-_REFUSED_MATCH, _DOUBTED_MATCH = 0.7, 0.85
+# A chest matched to its own mirror image reaches 0.70, and to a warped, noisy copy 0.98.
+_REFUSED_MATCH, _DOUBTED_MATCH = 0.75, 0.88
 _DOUBTED_WARP_MM = 40.0
 _DOUBTED_SQUEEZE = 0.3
 _REMEDY = "check that both CTs show one patient, or align the PET elsewhere and give that as --pet"
@@ -62,7 +63,7 @@ def register(planning: sitk.Image, other: sitk.Image) -> Registration:
     start, shift = _start(fixed, moving, body)
     shifted = sitk.TranslationTransform(3, shift.tolist())
     shared = body & inside(moving, fixed, shifted)
-    within = like(shared.astype(np.uint8), fixed)
+    within = image_like(shared.astype(np.uint8), fixed)
     before = _match(fixed, moving, shifted, shared)
     try:
         spline = fit_bspline(fixed, _brought_over(moving, fixed, shift), within)
@@ -70,7 +71,7 @@ def register(planning: sitk.Image, other: sitk.Image) -> Registration:
         raise ScopelineError(f"The two CTs could not be registered; {_REMEDY}.") from None
 
     # A smooth field on a coarse grid is many times quicker to apply than the spline.
-    grid = covering(planning, _FIELD_MM, margin_mm=0)
+    grid = covering(planning, _FIELD_MM)
     warp = _field_of(spline, grid)
     in_body = sitk.Resample(within, grid, interpolator=sitk.sitkNearestNeighbor)
     judged = sitk.GetArrayFromImage(in_body) > 0
@@ -142,7 +143,7 @@ def _start(
 def _search(fixed: sitk.Image, body: Mask, moving: sitk.Image, other_body: Mask) -> Vector:
     """The best of all shifts on a coarse grid, with the couches taken away."""
     small, other = (
-        coarse_ct(sitk.Mask(ct, like(mask.astype(np.uint8), ct), AIR_HU), _SEARCH_MM)
+        coarse_ct(sitk.Mask(ct, image_like(mask.astype(np.uint8), ct), AIR_HU), _SEARCH_MM)
         for ct, mask in ((fixed, body), (moving, other_body))
     )
     corner, other_corner = np.array(small.GetOrigin()), np.array(other.GetOrigin())

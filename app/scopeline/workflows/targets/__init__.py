@@ -1,0 +1,1 @@
+"""Radiotherapy targets: from patients' folders to masks, DICOM and a report."""
