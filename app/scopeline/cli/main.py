@@ -19,10 +19,12 @@ from scopeline.cli import (
     calibrate,
     evaluate,
     importing,
+    kidney,
     labelling,
     review,
     segment,
     size,
+    targets,
     train,
     watch,
     workstation,
@@ -46,6 +48,8 @@ app.command("import", rich_help_panel=_MODELS)(importing.import_model)
 for step in (train.distil, labelling.frames, train.train, labelling.prelabel, evaluate.evaluate):
     app.command(rich_help_panel=_MODELS)(step)
 app.command(rich_help_panel="Other studies")(bladder.bladder)
+app.add_typer(kidney.app, name="kidney", rich_help_panel="Other studies")
+app.add_typer(targets.app, name="targets", rich_help_panel="Other studies")
 
 
 @app.callback(invoke_without_command=True)

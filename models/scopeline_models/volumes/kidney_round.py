@@ -68,6 +68,10 @@ class Round:
     def original(self, scan: RoundScan) -> Path:
         return self.folder / ORIGINALS / mask_file(scan.name)
 
+    def is_saved_over(self, scan: RoundScan) -> bool:
+        mask = self.folder / MASKS / mask_file(scan.name)
+        return mask.exists() and not filecmp.cmp(mask, self.original(scan), shallow=False)
+
     def scan_path(self, scan: RoundScan) -> Path:
         places = Path(os.path.normpath(self.folder.resolve() / scan.path)), Path(scan.found_at)
         if found := next((place for place in places if place.exists()), None):
@@ -82,10 +86,9 @@ class Round:
         scans = {self.original(scan): scan for scan in self.record.scans}
         names = {original: [scan.name] for original, scan in scans.items()}
         checked = Pairing.of(names, self.folder / CORRECTED).certain()
-        for original in scans.keys() - checked.keys():
-            mask = self.folder / MASKS / original.name
-            if mask.exists() and not filecmp.cmp(mask, original, shallow=False):
-                checked[original] = mask
+        for original, scan in scans.items():
+            if original not in checked and self.is_saved_over(scan):
+                checked[original] = self.folder / MASKS / original.name
         return {scan: checked[original] for original, scan in scans.items() if original in checked}
 
 

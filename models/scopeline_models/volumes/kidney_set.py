@@ -106,7 +106,7 @@ def _in_round(round_: Round) -> Iterator[_Labelled]:
 
 
 def _patient(one: _Labelled) -> str:
-    ids = {series.patient_id for series in survey(one.scan)} if one.scan.is_dir() else set()
+    ids = {series.patient_id for series in survey(one.scan)}
     if named := sorted(text for text in ids if not _NO_ONE.fullmatch(folded(text or "").strip())):
         # A bundle may list its patients, and is shared.
         return f"dicom-{hashlib.sha256(named[0].encode()).hexdigest()[:10]}"

@@ -9,9 +9,8 @@ from typing import Self
 
 from scopeline_models.datasets.names import folded, some_of
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.reading import scan_name
+from scopeline_models.volumes.scan_paths import scan_name, visible_files, volume_suffix
 
-_MASK_SUFFIX = re.compile(r"\.(nii(\.gz)?|(seg\.)?nrrd|mha)$", re.IGNORECASE)
 _MASK_WORDS = re.compile(r"([ _.-](masks?|seg|segmentation|labels?|corrected)){1,3}$")
 
 
@@ -54,8 +53,10 @@ class Pairing:
         A mask's name may end in `_mask` or the like, and `p1/T2` is the same as `p1_T2`.
         """
         exact, trimmed = defaultdict[str, list[Path]](list), defaultdict[str, list[Path]](list)
-        for mask in (files := masks_in(folder)):
-            key = folded(_MASK_SUFFIX.sub("", "_".join(mask.relative_to(folder).parts)))
+        scans = {scan.resolve() for scan in names}
+        files = [mask for mask in masks_in(folder) if mask.resolve() not in scans]
+        for mask in files:
+            key = folded("_".join([*mask.parent.relative_to(folder).parts, scan_name(mask)]))
             exact[key].append(mask)
             trimmed[_MASK_WORDS.sub("", key)].append(mask)
         offered, takers = dict[Path, list[Path]](), defaultdict[Path, list[Path]](list)
@@ -88,9 +89,8 @@ class Pairing:
 
 
 def masks_in(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if _MASK_SUFFIX.search(path.name)
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    return [*filter(volume_suffix, visible_files(folder))]
+
+
+def is_named_as_mask(path: Path) -> bool:
+    return volume_suffix(path) == ".seg.nrrd" or bool(_MASK_WORDS.search(folded(scan_name(path))))

@@ -5,21 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scopeline.studies.bladder.diameters import ScanPlane
-from scopeline.studies.bladder.millilitres import ML_IN, VolumeColumn
+from scopeline.studies.cells import cell_key, check_table_size, heads_summary, without_blanks
+from scopeline.studies.millilitres import ML_IN, VolumeColumn
 from scopeline_calibration.scale import GivenScale
-from scopeline_models.datasets.names import label_key
 from scopeline_models.datasets.tables import read_table
 from scopeline_models.errors import ScopelineError
 
 MOST_SCANS = 5000
-_MOST_BYTES = 20_000_000
-_BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-_STATISTIC = "(total|sum|mean|average|avg|median|minimum|maximum|standard deviation|st(d ?)?dev)s?"
-# These are initials or names too, so they head a summary only below another one.
-_SHORT_STATISTIC = "(sd|std|se|sem|iqr|min|max|n|count|range)"
-_QUALIFIERS = r"( (of|in|all|scans|patients|voided|estimated|volumes?|vol|ml|cc|±|\+|sd|n|=|\d+))*"
-_SUMMARY = re.compile(f"((grand|overall|sub) ?)?{_STATISTIC}{_QUALIFIERS}")
-_FURTHER_SUMMARY = re.compile(_SHORT_STATISTIC + _QUALIFIERS)
 _SCALE = "(mm per pixel|mm pixel|mm px|scale)"
 _UNIT = r"( in)?( (?P<unit>\w+))?"
 _VIEW_NAMES = {
@@ -68,8 +60,7 @@ class Scans:
 
 def read_scans(path: Path) -> Scans:
     """Paths are relative to the table's folder."""
-    if path.stat().st_size > _MOST_BYTES:
-        raise ScopelineError(f"{path} is over {_MOST_BYTES // 10**6} MB; give a CSV of scans.")
+    check_table_size(path)
     table = read_table(
         path,
         lambda line: [_heading(cell)[0] for cell in line],
@@ -81,7 +72,7 @@ def read_scans(path: Path) -> Scans:
         raise ScopelineError(f"{path} has over {MOST_SCANS} rows; split it.")
     scans, skipped, below_summary = {}, {}, False
     for number, cells in table.rows.items():
-        filled = {key: cell for key, cell in cells.items() if cell.casefold() not in _BLANKS}
+        filled = without_blanks(cells)
         if below_summary := _is_summary(filled, path.parent, below_summary):
             skipped[number] = f"'{next(iter(filled.values()))}' heads a summary"
         elif filled.keys() & _HEADINGS.keys():
@@ -97,20 +88,15 @@ def read_scans(path: Path) -> Scans:
     return Scans([_row(n, cells, columns, path.parent) for n, cells in scans.items()], skipped)
 
 
-def _key(cell: str) -> str:
-    return label_key(re.sub(r"[()\[\]/,.:*]", " ", cell))
-
-
 def _is_summary(cells: dict[str, str], folder: Path, below_summary: bool) -> bool:
-    label = _key(next(iter(cells.values()), ""))
-    if not (_SUMMARY.fullmatch(label) or (below_summary and _FURTHER_SUMMARY.fullmatch(label))):
+    if not heads_summary(cells, below_summary):
         return False
     return not any(path.exists() for path in _paths(cells, "", folder))
 
 
 def _heading(cell: str) -> tuple[str, str]:
     """Our name for a column, or else its own, and the unit in its heading."""
-    key = _key(cell)
+    key = cell_key(cell)
     for name, pattern in _HEADINGS.items():
         if match := re.fullmatch(pattern, key):
             unit = match.groupdict().get("unit") or "ml"

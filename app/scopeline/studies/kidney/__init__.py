@@ -1,0 +1,1 @@
+"""From kidney masks to left, right and total volume, and how those agree."""

@@ -1,0 +1,95 @@
+"""One scan's kidneys, from a model or from a given mask."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import SimpleITK as sitk
+
+from scopeline.studies.kidney.sides import Kidney, assign_sides
+from scopeline.studies.kidney.volume import Volumes
+from scopeline_models.errors import ScopelineError
+from scopeline_models.runtime.scan_manifest import ScanTask
+from scopeline_models.volumes.kidney_round import ModelCredit
+from scopeline_models.volumes.model import ScanModel
+from scopeline_models.volumes.pairing import Pairing, spellings
+from scopeline_models.volumes.reading import read_mask, read_scan
+from scopeline_models.volumes.scan import Scan
+from scopeline_models.volumes.subject import KIDNEY, Subject
+
+
+@dataclass(frozen=True)
+class Found:
+    mask: sitk.Image
+    doubt: float | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Finder(Protocol):
+    credit: ModelCredit | None
+
+    def find(self, path: Path, scan: Scan) -> Found: ...
+
+
+class ModelFinder:
+    def __init__(self, bundle: Path) -> None:
+        self._model = ScanModel(bundle, ScanTask.KIDNEY)
+        fields = {name: getattr(self._model.manifest, name) for name in ModelCredit.model_fields}
+        self.credit: ModelCredit | None = ModelCredit(**fields)
+
+    def find(self, path: Path, scan: Scan) -> Found:
+        if scan.series and scan.series.modality != "MR":
+            raise ScopelineError(f"{path} is {scan.series.modality}; give the model an MRI.")
+        outlined = self._model.outline(Subject(scan.image))
+        return Found(outlined.masks[KIDNEY], outlined.doubt, outlined.warnings)
+
+
+class GivenMasks:
+    """`place` is the mask of a single scan, or a folder of masks that are named as their scans."""
+
+    credit: ModelCredit | None = None
+
+    def __init__(self, place: Path, scans: Mapping[Path, str]) -> None:
+        self._place = place
+        if not place.exists():
+            raise ScopelineError(f"{place} does not exist; check the path of --mask.")
+        if place.is_dir():
+            self._pairing = Pairing.of({scan: spellings(scan) for scan in scans}, place)
+        elif len(scans) == 1:
+            self._pairing = Pairing(dict.fromkeys(scans, place), {}, [])
+        else:
+            raise ScopelineError(
+                f"There is one mask for {len(scans)} scans; give --mask a folder with a mask "
+                "named as each."
+            )
+
+    @property
+    def files(self) -> Iterable[Path]:
+        return self._pairing.masks.values()
+
+    def find(self, path: Path, scan: Scan) -> Found:
+        if path not in self._pairing.masks:
+            absent = f"{self._place} has no mask named {scan.name}; add one."
+            raise ScopelineError(self._pairing.doubtful.get(path, absent))
+        mask = read_mask(self._pairing.masks[path], scan)
+        voxels = sitk.GetArrayViewFromImage(mask)
+        if (labels := len(np.unique(voxels[voxels != 0]))) > len(Kidney):
+            return Found(mask, None, (f"The mask has {labels} labels, and all count as kidney.",))
+        return Found(mask)
+
+
+@dataclass(frozen=True)
+class Measured:
+    image: sitk.Image
+    labels: sitk.Image
+    volumes: Volumes
+
+
+def measure_scan(path: Path, finder: Finder) -> Measured:
+    scan = read_scan(path)
+    found = finder.find(path, scan)
+    sides = assign_sides(scan.image, found.mask)
+    volumes = Volumes.of(sides, found.doubt, (*scan.warnings, *found.warnings))
+    return Measured(scan.image, sides.labels, volumes)
