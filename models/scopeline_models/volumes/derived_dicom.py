@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 import SimpleITK as sitk
 from pydicom import Dataset
@@ -12,7 +13,7 @@ from pydicom.valuerep import format_number_as_ds
 
 from scopeline_models.datasets.names import label_key
 from scopeline_models.errors import ScopelineError, one_line
-from scopeline_models.volumes.dicom_files import text
+from scopeline_models.volumes.dicom_files import parsing, text
 from scopeline_models.volumes.scan import Scan, Series
 from scopeline_models.volumes.subject import CTV, GTV, NODES
 
@@ -27,6 +28,7 @@ _ALWAYS = (
     *("AccessionNumber", "ReferringPhysicianName"),
     *("FrameOfReferenceUID", "PositionReferenceIndicator"),
 )
+_REFERENCES = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "FrameOfReferenceUID")
 _IF_STATED = ("IssuerOfPatientID", "StudyDescription")
 
 
@@ -84,17 +86,16 @@ def source_series(scan: Scan, masks: Mapping[str, sitk.Image], what: str) -> Ser
         raise ScopelineError(
             f"{what} must refer to DICOM images, and {scan.name} has none; give the DICOM series."
         )
-    for keyword in (
-        "StudyInstanceUID",
-        "SeriesInstanceUID",
-        "SOPInstanceUID",
-        "FrameOfReferenceUID",
-    ):
-        if not all(text(source.header, keyword) for source in series.sources):
-            raise ScopelineError(
-                f"{what} cannot refer to {scan.name}, which has no {keyword}; "
-                "anonymise it with a tool that replaces identifiers instead of removing them."
-            )
+    for source in series.sources:
+        with parsing(Path(str(source.header.filename))):
+            # Parsed now, so that damage is laid to its file.
+            stated = {key: source.header.get(key) for key in (*_ALWAYS, *_IF_STATED, *_REFERENCES)}
+        for keyword in _REFERENCES:
+            if not (stated[keyword] and isinstance(stated[keyword], str)):
+                raise ScopelineError(
+                    f"{what} cannot refer to {scan.name}, which has no {keyword}; "
+                    "anonymise it with a tool that replaces identifiers instead of removing them."
+                )
     if not masks or not all(scan.image.IsSameImageGeometryAs(mask) for mask in masks.values()):
         raise ValueError("Expected at least one mask, and all on the scan's grid.")
     if len(set(map(long_string, masks))) < len(masks):

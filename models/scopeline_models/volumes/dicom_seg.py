@@ -34,9 +34,9 @@ _CATEGORIES = {
     "ORGAN": Code("91723000", "SCT", "Anatomical Structure"),
     "": Code("85756007", "SCT", "Tissue"),
 }
-_OF_THE_IMAGE = (
-    *("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "Modality", "Rows", "Columns"),
-    *("StudyInstanceUID", "FrameOfReferenceUID"),
+_OF_THE_SERIES = (
+    *("SOPClassUID", "Modality", "Rows", "Columns"),
+    *("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID"),
     *("LossyImageCompression", "LossyImageCompressionRatio", "LossyImageCompressionMethod"),
 )
 
@@ -101,7 +101,7 @@ def _source_images(sources: Sequence[Source], image: sitk.Image) -> list[Dataset
     positions = [item(ImagePositionPatient=decimals(source.position)) for source in sources]
     if not sources[0].frame:
         return [
-            _cut_down(source.header, measures, orientation, position)
+            _cut_down(sources[0].header, source, measures, orientation, position)
             for source, position in zip(sources, positions, strict=True)
         ]
     shared = item(PixelMeasuresSequence=[measures], PlaneOrientationSequence=[orientation])
@@ -110,13 +110,13 @@ def _source_images(sources: Sequence[Source], image: sitk.Image) -> list[Dataset
         SharedFunctionalGroupsSequence=[shared],
         PerFrameFunctionalGroupsSequence=[item(PlanePositionSequence=[at]) for at in positions],
     )
-    return [_cut_down(sources[0].header, frames)]
+    return [_cut_down(sources[0].header, sources[0], frames)]
 
 
-def _cut_down(header: Dataset, *additions: Dataset) -> Dataset:
-    data = Dataset()
-    for keyword in filter(header.__contains__, _OF_THE_IMAGE):
-        data.add(header[keyword])
+def _cut_down(first: Dataset, source: Source, *additions: Dataset) -> Dataset:
+    data = item(SOPInstanceUID=source.header.SOPInstanceUID)
+    for keyword in filter(first.__contains__, _OF_THE_SERIES):
+        data.add(first[keyword])
     for addition in additions:
         data.update(addition)
     return data

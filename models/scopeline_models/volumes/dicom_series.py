@@ -1,6 +1,5 @@
 """Sorts DICOM files into series by their headers, and reads a series as a scan."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -171,8 +170,9 @@ def _has_three_planes(slices: Sequence[Slice]) -> bool:
 def read_series(series: SeriesFiles) -> Scan:
     what = f"The {series.modality} series in {series.place}"
     check_size((*series.slices[0].size, len(series.slices)), what)
-    with warnings.catch_warnings(action="ignore"):
+    with parsing(series.files[0]):
         _check_is_grey_slices(series.header, what)
+    with parsing(series.place):
         stack = stacked(series.slices, what)
     sources = tuple(each.source for each in stack.slices)
     factors = [1.0] * len(sources)

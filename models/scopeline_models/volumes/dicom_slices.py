@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydicom import Dataset
+from pydicom import Dataset, FileDataset
 
 from scopeline_models.datasets.names import counted
 from scopeline_models.errors import ScopelineError
@@ -52,7 +52,7 @@ class Stack:
     direction: np.ndarray
 
 
-def slices_in(path: Path, header: Dataset) -> list[Slice]:
+def slices_in(path: Path, header: FileDataset) -> list[Slice]:
     shared = first_item(header, "SharedFunctionalGroupsSequence")
 
     def slice_of(own: Dataset, frame: int | None) -> Slice:

@@ -47,11 +47,9 @@ def read_nifti(path: Path) -> sitk.Image:
     with TemporaryDirectory() as folder, gzip.open(path) if is_packed else path.open("rb") as file:
         stored = bytearray(file.read(_HEADER_BYTES))
         header = _view_of(stored, path)
-        size = tuple(header["dim"][1:][: max(header["dim"][0], 0)].tolist())
+        size = tuple(header["dim"][1:][: header["dim"][0]].tolist())
         check_shape(size, path)
         _keep_one_transform(header, path)
-        if not 0 <= header["vox_offset"] < 2**30 or not 0 < header["bitpix"] <= 256:
-            raise DamagedError(path)
         header["vox_offset"] = start = max(int(header["vox_offset"]), _HEADER_BYTES + 4)
         left = start + prod(size) * int(header["bitpix"]) // 8 - len(stored)
         plain = Path(folder, "volume.nii")
@@ -75,7 +73,16 @@ def _view_of(stored: bytearray, path: Path) -> np.ndarray:
     formats, offsets = zip(*_FIELDS.values(), strict=True)
     layout = np.dtype({"names": list(_FIELDS), "formats": formats, "offsets": offsets})
     header = np.ndarray((), layout, stored)
-    return header if header["sizeof_hdr"] == _HEADER_BYTES else header.view(layout.newbyteorder())
+    if header["sizeof_hdr"] != _HEADER_BYTES:
+        header = header.view(layout.newbyteorder())
+    if not (
+        0 < header["dim"][0] < 8
+        and 0 < header["bitpix"] <= 256
+        and 0 <= header["vox_offset"] < 2**30
+        and (header["sform_code"] <= 0 or np.isfinite(header["srow"]).all())
+    ):
+        raise DamagedError(path)
+    return header
 
 
 def _keep_one_transform(header: np.ndarray, path: Path) -> None:

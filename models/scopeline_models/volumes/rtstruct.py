@@ -82,7 +82,7 @@ def _opened(path: Path) -> Dataset:
 
 
 def _rois(data: Dataset) -> list[_Roi]:
-    closed = defaultdict(list)
+    closed: dict[int, list[Dataset]] = defaultdict(list)
     for drawn in data.ROIContourSequence:
         contours = drawn.get("ContourSequence") or ()
         closed[drawn.ReferencedROINumber] += [

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import SimpleITK as sitk
-from pydicom import Dataset
+from pydicom import FileDataset
 
 
 @dataclass(frozen=True)
 class Source:
     """The image behind one slice. `frame` counts from 1, and is None in a single-frame file."""
 
-    header: Dataset = field(repr=False)
+    header: FileDataset = field(repr=False)
     position: tuple[float, ...]
     frame: int | None = None
 

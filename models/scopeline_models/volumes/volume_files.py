@@ -41,7 +41,7 @@ def write_volume(image: sitk.Image, path: Path) -> None:
     if (suffix := volume_suffix(path)) in ("", ".mhd"):
         raise ScopelineError(f"{path} names no format; end it in .nii.gz, .nii, .nrrd or .mha.")
     # ITK is particular about names, and does not notice every failure to write.
-    with TemporaryDirectory() as folder, written_whole(path) as partial:
+    with TemporaryDirectory() as folder, itk_silenced(), written_whole(path) as partial:
         plain = Path(folder, f"volume{suffix}")
         try:
             sitk.WriteImage(image, plain, useCompression=suffix != ".nii")
