@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from scopeline_models.errors import ScopelineError, first_fault
-from scopeline_models.runtime.manifest import INT8_GRAPH, Manifest
+from scopeline_models.runtime.manifest import FORMAT_VERSION, INT8_GRAPH, Manifest
 from scopeline_models.runtime.scan_manifest import SCAN_FORMAT_VERSION, ScanManifest, ScanTask
 
 STARTER = "starter"
@@ -91,13 +91,14 @@ def _read_manifest[Kind: (Manifest, ScanManifest)](folder: Path, kind: type[Kind
         fields = json.loads((folder / MANIFEST_FILE).read_bytes())
     except ValueError as error:
         raise damaged(folder, f"{MANIFEST_FILE} is not JSON ({error})") from None
-    version = fields.get("format_version") if isinstance(fields, dict) else None
-    if isinstance(version, int) and version > SCAN_FORMAT_VERSION:
+    said = fields if isinstance(fields, dict) else {}
+    version, found = said.get("format_version"), said.get("kind")
+    newest = FORMAT_VERSION if found == "video-segmentation" else SCAN_FORMAT_VERSION
+    if isinstance(version, int) and version > newest:
         raise ScopelineError(
             f"The bundle {folder} has format {version}, and this release reads up to "
-            f"{SCAN_FORMAT_VERSION}; upgrade Scopeline."
+            f"{newest}; upgrade Scopeline."
         )
-    found = fields.get("kind") if isinstance(fields, dict) else None
     if (found, kind) == ("scan-segmentation", Manifest):
         raise ScopelineError(
             f"{folder} is a model for 3D scans; use it with `kidney` or `targets`."

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import Dataset
 
@@ -14,6 +14,7 @@ from scopeline_models.training.scans.prepared import Prepared
 from scopeline_models.training.scans.recipe import ScanRecipe
 from scopeline_models.volumes.artefacts import bias_field, narrow_field, wrap_around
 from scopeline_models.volumes.channels import CT, CT_WIDE, MRI_SLICES, PET, TARGET
+from scopeline_models.volumes.grids import Voxels
 
 Vector = NDArray[np.float64]
 _ANYWHERE_SHARE = 0.25
@@ -28,7 +29,7 @@ _POSES = {
 }
 
 
-class Patches(Dataset[tuple[Tensor, Tensor, Tensor]]):
+class Patches(Dataset[tuple[Voxels, Voxels, Voxels]]):
     """Channels, truth, and how much of the CT network's answer the late fusion is shown.
 
     Draw `n` depends on `n` and the seed alone. `plain` patches are not augmented.
@@ -46,7 +47,7 @@ class Patches(Dataset[tuple[Tensor, Tensor, Tensor]]):
         self._scans, self._recipe, self._channels = scans, recipe, channels
         self._seed, self._plain = seed, plain
 
-    def __getitem__(self, draw: int) -> tuple[Tensor, Tensor, Tensor]:
+    def __getitem__(self, draw: int) -> tuple[Voxels, Voxels, Voxels]:
         rng, recipe = np.random.default_rng([*self._seed, draw]), self._recipe
         scan, count = _one_of(self._scans, rng), len(self._channels)
         centre = self._centre(scan, rng)
@@ -60,11 +61,11 @@ class Patches(Dataset[tuple[Tensor, Tensor, Tensor]]):
             for index, name in enumerate(self._channels):
                 if name.startswith(TARGET) and rng.random() < 0.5:
                     shift = rng.uniform(-_JITTER_MM, _JITTER_MM, 3) / recipe.spacing_mm
-                    patch[index] = _sampled(layers[index, None], points - corner + shift)
+                    patch[index] = _sampled(layers[index, None], points - corner + shift)[0]
             self._vary_intensities(patch, rng)
             # The CT network does better on its own training scans than it will on new ones.
             trust = min(rng.uniform(0, 2), 1)
-        return patch[:count], patch[count:], torch.full((1, 1, 1, 1), trust)
+        return patch[:count], patch[count:], np.full((1, 1, 1, 1), trust, np.float32)
 
     def _centre(self, scan: Prepared, rng: np.random.Generator) -> Vector:
         size, patch = np.array(scan.shape[::-1]), np.array(self._recipe.patch)
@@ -88,7 +89,7 @@ class Patches(Dataset[tuple[Tensor, Tensor, Tensor]]):
         turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         return turn * scales * spacing / spacing[:, None]
 
-    def _points(self, centre: Vector, pose: Vector) -> NDArray[np.float32]:
+    def _points(self, centre: Vector, pose: Vector) -> Voxels:
         """`(z, y, x, 3)`: where in the scan, as x, y and z, each voxel of the patch lies."""
         x, y, z = (
             ((np.arange(side) - (side - 1) / 2)[:, None] * pose[:, axis]).astype(np.float32)
@@ -97,8 +98,8 @@ class Patches(Dataset[tuple[Tensor, Tensor, Tensor]]):
         return (z + centre.astype(np.float32))[:, None, None] + (y[:, None] + x)
 
     def _layers_around(
-        self, scan: Prepared, points: NDArray[np.float32], rng: np.random.Generator
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        self, scan: Prepared, points: Voxels, rng: np.random.Generator
+    ) -> tuple[Voxels, Voxels]:
         """The part of the scan that the patch needs, or its whole slice, and where that starts."""
         corners, size = points[np.ix_(*[(0, -1)] * 3)].reshape(-1, 3), np.array(scan.shape[::-1])
         low = (corners.min(0) - 2).astype(int).clip(0, size - 1)
@@ -113,24 +114,23 @@ class Patches(Dataset[tuple[Tensor, Tensor, Tensor]]):
             layers[[*scan.stand_ins]] = layers[own:]
         return layers[:own], low.astype(np.float32)
 
-    def _vary_intensities(self, patch: Tensor, rng: np.random.Generator) -> None:
-        gain, gamma = np.exp(rng.uniform(-0.3, 0.3, 2))
+    def _vary_intensities(self, patch: Voxels, rng: np.random.Generator) -> None:
+        gain, gamma = np.exp(rng.uniform(-0.3, 0.3, 2)).tolist()
+        noise = (rng.random(patch.shape[1:], np.float32) - 0.5) * rng.uniform(0, 0.07)
         for layer, name in zip(patch, self._channels, strict=False):
-            noise = rng.standard_normal(layer.shape, np.float32) if name != PET else 0
             if name in MRI_SLICES:
-                layer[:] = gain * layer**gamma + torch.from_numpy(0.02 * rng.random() * noise)
+                layer[:] = gain * np.exp(gamma * np.log(layer.clip(min=1e-6))) + noise
             elif name in (CT, CT_WIDE):
-                change = 0.02 * (rng.random() * noise + rng.normal())
-                layer += (layer > 0) * torch.from_numpy(change)
+                layer += (layer > 0) * (noise + rng.normal(0, 0.02))
             elif name == PET:
-                layer[:] = torch.log1p(gain**2 * torch.expm1(2 * layer)) / 2
+                layer[:] = np.log1p(gain**2 * np.expm1(2 * layer)) / 2
 
 
 def _one_of[T](items: Sequence[T], rng: np.random.Generator) -> T:
     return items[int(rng.integers(len(items)))]
 
 
-def _spoil(mri: NDArray[np.float32], truth: NDArray[np.float32], rng: np.random.Generator) -> None:
+def _spoil(mri: Voxels, truth: Voxels, rng: np.random.Generator) -> None:
     if rng.random() < _WRAPPED_SHARE:
         axis = int(rng.choice((-1, -2)))
         mri[:] = wrap_around(mri, axis, narrow_field(mri, truth > 0, axis, rng))
@@ -138,11 +138,13 @@ def _spoil(mri: NDArray[np.float32], truth: NDArray[np.float32], rng: np.random.
         mri *= bias_field(mri.shape, rng)
 
 
-def _sampled(layers: NDArray[np.float32], points: np.ndarray) -> Tensor:
+def _sampled(layers: Voxels, points: np.ndarray) -> Voxels:
+    """Linearly, with the edge's value beyond it."""
+    if len(points) == 1:  # Several times faster for a slice.
+        places, edge = points[0, ..., :2].astype(np.float32), cv2.BORDER_REPLICATE
+        planes = (cv2.remap(one[0], places, None, cv2.INTER_LINEAR, None, edge) for one in layers)
+        return np.array([*planes])[:, None]
     size = np.array(layers.shape[:0:-1], np.float32)
     grid = torch.from_numpy(((2 * points + 1) / size - 1).astype(np.float32, copy=False))
-    voxels = torch.from_numpy(layers)
-    if len(grid) == 1:  # Several times faster for a slice.
-        flat = voxels.transpose(0, 1), grid[..., :2]
-        return functional.grid_sample(*flat, "bilinear", "border", False).transpose(0, 1)
-    return functional.grid_sample(voxels[None], grid[None], "bilinear", "border", False)[0]
+    voxels = torch.from_numpy(layers)[None]
+    return functional.grid_sample(voxels, grid[None], "bilinear", "border", False)[0].numpy()
