@@ -67,12 +67,12 @@ def outlined_slices(
     leading = [mask for mask, one in zip(masks, outlines, strict=True) if not one.context]
     depths, rows, columns = (_filled(leading, axis, stack.shape[axis]) for axis in range(3))
     reach = np.ceil(margin_mm / pixel_mm).astype(int) if margin_mm else stack.shape[1:]
-    crop = [
+    down, across = [
         slice(max(filled[0] - margin, 0), filled[-1] + margin + 1)
         for filled, margin in zip((rows, columns), reach, strict=True)
     ]
     shown = np.unique(depths[((np.arange(count) + 0.5) * len(depths) / count).astype(int)])
-    greys = _greys(stack[shown, *crop], window)
+    greys = _greys(stack[shown, down, across], window)
     in_mm = (greys.shape[1:] * pixel_mm)[::-1]
     width, height = np.maximum(np.rint(in_mm * side / in_mm.max()), 16).astype(int).tolist()
 
@@ -80,7 +80,7 @@ def outlined_slices(
     for depth, grey in zip(shown, greys, strict=True):
         picture = cv2.cvtColor(_resized(grey, (width, height)), cv2.COLOR_GRAY2BGRA)
         for mask, outline in reversed([*zip(masks, outlines, strict=True)]):
-            _stroke(picture, mask[depth, *crop] > 0, outline.colour)
+            _stroke(picture, mask[depth, down, across] > 0, outline.colour)
         _letter(picture, plane)
         pictures.append(picture)
     return pictures
@@ -102,7 +102,7 @@ def _greys(slices: NDArray, window: GreyWindow | None) -> Picture:
     values = np.nan_to_num(slices.astype(np.float32), posinf=0, neginf=0)
     black, white = window or np.percentile(values, (0.5, 99.5))
     if white <= black:
-        black, white = values.min(), values.max()
+        black, white = float(values.min()), float(values.max())
     return (np.clip((values - black) / (white - black or 1), 0, 1) * 255).astype(np.uint8)
 
 

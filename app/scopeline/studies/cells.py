@@ -1,6 +1,7 @@
 """What people type in a study's table besides its data."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def check_table_size(path: Path) -> None:
 
 
 def cell_key(cell: str) -> str:
-    return label_key(re.sub(r"[()\[\]/,.:*]", " ", cell))
+    return label_key(re.sub(r"[()\[\]/,.:*]", " ", unicodedata.normalize("NFKC", cell)))
 
 
 def without_blanks(cells: Mapping[str, str]) -> dict[str, str]:

@@ -66,7 +66,9 @@ def patient_folder(scan: Path, below: Path) -> str:
     """The `<patient>` of `images/<patient>/…/<scan>`, or else of `<below>/<patient>/…/<scan>`."""
     scan, below = scan.absolute(), below.absolute()
     if not scan.parent.is_relative_to(below):
-        below = scan.parent.parent if _is_images(scan.parent.parent) else scan.parent
+        below = scan.parent
+    if _is_images(below.parent):
+        below = below.parent
     folders = scan.parent.relative_to(below).parts
     inside = [at + 1 for at, name in enumerate(folders) if folded(name) == IMAGES]
     return next(iter(folders[max(inside, default=0) :]), "")

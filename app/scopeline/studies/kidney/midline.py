@@ -13,18 +13,21 @@ from scopeline_models.volumes.upright import Upright
 _BIN_MM = 2
 # Two kidneys, unlike the halves of one, are this far apart with a waist between them.
 _PAIR_MM, _WAIST_SHARE = 75, 0.6
-_LEAST_SHARE = 0.15
+_LEAST_SHARE, _EVEN_SHARE = 0.15, 0.5
 _USUAL_OFFSET_MM = 65
 
 
 def find_midline(natives: Sequence[Body], voxels: NDArray, mask: NDArray, grid: Upright) -> Midline:
     """From two kidneys, else the body's symmetry; a blank scan leaves only a guess."""
     points = np.vstack([body.points for body in natives])
-    if (x := _waist(points[:, 0], grid)) is not None:
-        return Midline(x, sure=True)
-    centre = points.mean(0)
-    if mirror := mirror_plane(voxels, mask, grid.steps, centre):
+    waist, centre = _waist(points[:, 0], grid), points.mean(0)
+    if waist and waist.sure:
+        return waist
+    mirror = mirror_plane(voxels, mask, grid.steps, centre)
+    if mirror and (mirror.sure or not waist):
         return mirror
+    if waist:
+        return Midline(waist.x, sure=True)
     one, *others = sorted(natives, key=lambda body: -len(body.points))
     if other := next((body for body in others if body.is_beside(one)), None):
         right, left = sorted((one, other), key=lambda body: body.centre[0])
@@ -33,8 +36,11 @@ def find_midline(natives: Sequence[Body], voxels: NDArray, mask: NDArray, grid: 
     return Midline(_guess(centre[0], np.array(mask.shape), grid), sure=False)
 
 
-def _waist(across: NDArray, grid: Upright) -> float | None:
-    """The narrowest place between two lobes, which also parts a horseshoe kidney."""
+def _waist(across: NDArray, grid: Upright) -> Midline | None:
+    """The narrowest place between two lobes, which also parts a horseshoe kidney.
+
+    It is unsure if one is much the smaller, since that may be a piece of spleen.
+    """
     step = max(_BIN_MM, grid.spacing[2])
     bins = np.rint((across - across.min()) / step).astype(int)
     profile = ndimage.uniform_filter1d(np.bincount(bins) * 1000, 5, mode="constant")
@@ -49,7 +55,7 @@ def _waist(across: NDArray, grid: Upright) -> float | None:
     smaller, larger = sorted((across[across <= x], across[across > x]), key=len)
     if len(smaller) < _LEAST_SHARE * len(larger) or abs(smaller.mean() - larger.mean()) < _PAIR_MM:
         return None
-    return float(x)
+    return Midline(float(x), sure=len(smaller) >= _EVEN_SHARE * len(larger))
 
 
 def _guess(kidney_x: float, shape: NDArray, grid: Upright) -> float:

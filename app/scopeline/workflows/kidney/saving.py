@@ -28,7 +28,7 @@ from scopeline_models.volumes.kidney_round import (
 from scopeline_models.volumes.pairing import masks_in
 from scopeline_models.volumes.reading import write_mask
 
-PAGE, FIGURES, TABLE = "report.html", "kidney.json", "volumes.csv"
+PAGE, FIGURES, TABLE = "report.html", "batch.json", "volumes.csv"
 BATCH_FILES = (PAGE, FIGURES, TABLE, ROUND_RECORD)
 _FIGURES = ("left_ml", "right_ml", "transplant_ml", "total_ml", "doubt")
 
