@@ -2,14 +2,16 @@
 
 import filecmp
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
+from urllib.parse import quote, unquote
 
 from pydantic import AwareDatetime, Field
 
-from scopeline_models.errors import ScopelineError
+from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.stored import Record, Stored
 from scopeline_models.volumes.pairing import Pairing
 
@@ -39,7 +41,12 @@ class RoundScan(Record):
     def of(cls, name: str, scan: Path, round_folder: Path, folder: str) -> Self:
         place, start = scan.parent.resolve() / scan.name, round_folder.resolve()
         path = Path(os.path.relpath(place, start)) if place.drive == start.drive else place
-        return cls(name=name, path=path.as_posix(), found_at=str(place), folder=folder)
+        return cls(name=name, path=_stored(path), found_at=_stored(place), folder=one_line(folder))
+
+
+def _stored(path: Path) -> str:
+    """Bytes that are not UTF-8 cannot go in JSON, so they and % are escaped as in a URL."""
+    return re.sub("[%\udc80-\udcff]", lambda odd: quote(os.fsencode(odd[0])), path.as_posix())
 
 
 class RoundRecord(Stored):
@@ -73,7 +80,8 @@ class Round:
         return mask.exists() and not filecmp.cmp(mask, self.original(scan), shallow=False)
 
     def scan_path(self, scan: RoundScan) -> Path:
-        places = Path(os.path.normpath(self.folder.resolve() / scan.path)), Path(scan.found_at)
+        paths = (unquote(text, errors="surrogateescape") for text in (scan.path, scan.found_at))
+        places = [Path(os.path.normpath(self.folder.resolve() / path)) for path in paths]
         if found := next((place for place in places if place.exists()), None):
             return found
         raise ScopelineError(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from scopeline_models.datasets.names import folded, some_of
-from scopeline_models.errors import ScopelineError
+from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.volumes.scan_paths import scan_name, visible_files, volume_suffix
 
 _MASK_WORDS = re.compile(r"([ _.-](masks?|seg|segmentation|labels?|corrected)){1,3}$")
@@ -17,7 +17,7 @@ _MASK_WORDS = re.compile(r"([ _.-](masks?|seg|segmentation|labels?|corrected)){1
 def spellings(scan: Path) -> list[str]:
     """Its own name, then with more and more of its folders in front: T2, visit1_T2, and so on."""
     parts = [*scan.absolute().parent.parts[1:], scan_name(scan)]
-    parts = [part for part in parts if part != ".."]
+    parts = [one_line(part) for part in parts if part != ".."]
     return ["_".join(parts[start:]) for start in reversed(range(len(parts)))]
 
 
@@ -56,7 +56,9 @@ class Pairing:
         scans = {scan.resolve() for scan in names}
         files = [mask for mask in masks_in(folder) if mask.resolve() not in scans]
         for mask in files:
-            key = folded("_".join([*mask.parent.relative_to(folder).parts, scan_name(mask)]))
+            key = folded(
+                one_line("_".join([*mask.parent.relative_to(folder).parts, scan_name(mask)]))
+            )
             exact[key].append(mask)
             trimmed[_MASK_WORDS.sub("", key)].append(mask)
         offered, takers = dict[Path, list[Path]](), defaultdict[Path, list[Path]](list)

@@ -29,7 +29,7 @@ class Upright:
 
     def view(self, array: NDArray) -> NDArray:
         """Of an array on the image's grid. Writing to the view writes to the array."""
-        return np.flip(array, tuple(self._backwards)).transpose(self._order)
+        return np.flip(array, tuple(self._backwards)).transpose(*self._order)
 
     def voxels(self, image: sitk.Image) -> NDArray:
         """Valid for as long as `image` is."""

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -64,12 +65,17 @@ def test_a_given_mask_is_measured_by_place_whatever_its_labels():
     assert [volumes[f"{key}_ml"] / VOXEL_ML for key in ("left", "right", "total")] == pytest.approx(
         [left.sum(), right.sum(), left.sum() + right.sum()]
     )
-    assert volumes["format_version"] == 1
+    assert (volumes["format_version"], volumes["warnings"]) == (1, [])
     assert "Roe" not in str(volumes)
     with pytest.raises(ScopelineError, match="--force"):
         printed_by("kidney", *files, "--json", "v.json")
     with pytest.raises(ScopelineError, match="needed as it is"):
         printed_by("kidney", *files, "--json", "m.nrrd", "--force")
+
+
+def test_a_mask_from_another_grid_is_flagged(small):
+    files = saved(small[0], Path("scan.nii")), "--mask", saved(abdomen(1)[1], Path("fine.nii"))
+    assert "another grid" in printed_by("kidney", *files)
 
 
 def test_it_needs_a_model_or_a_mask_and_not_both():
@@ -155,8 +161,9 @@ def test_force_replaces_a_round_only_with_a_result_and_never_a_corrected_one(bun
 def test_rounds_train_on_checked_masks_only_and_show_their_correction(bundle, small, study):
     for name in ("p1/a", "p1/b", "p2/c"):
         saved(small[0], Path(f"scans/{name}.nii"))
+    Path("scans").rename(scans := os.fsdecode(b"100%41 caf\xe9"))
     for name in ("round9", "round10"):
-        printed_by("kidney", "scans", "--model", bundle, "--out", name)
+        printed_by("kidney", scans, "--model", bundle, "--out", name)
     with pytest.raises(ScopelineError, match="has a checked mask"):
         kidney_entries([Path("round9")])
     proposed = sitk.ReadImage("round9/masks/a.nii.gz")

@@ -18,6 +18,7 @@ from scopeline_models.volumes.pairing import Pairing, spellings
 from scopeline_models.volumes.reading import read_mask, read_scan
 from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.subject import KIDNEY, Subject
+from scopeline_models.volumes.volume_files import read_volume
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,21 @@ class GivenMasks:
         if path not in self._pairing.masks:
             absent = f"{self._place} has no mask named {scan.name}; add one."
             raise ScopelineError(self._pairing.doubtful.get(path, absent))
-        mask = read_mask(self._pairing.masks[path], scan)
+        mask, warnings = read_mask(file := self._pairing.masks[path], scan), []
         voxels = sitk.GetArrayViewFromImage(mask)
         if (labels := len(np.unique(voxels[voxels != 0]))) > len(Kidney):
-            return Found(mask, None, (f"The mask has {labels} labels, and all count as kidney.",))
-        return Found(mask)
+            warnings.append(f"The mask has {labels} labels, and all count as kidney.")
+        if not _shares_voxels(read_volume(file), scan.image):
+            warnings.append("The mask has another grid, and is resampled; check that it fits.")
+        return Found(mask, None, tuple(warnings))
+
+
+def _shares_voxels(mask: sitk.Image, image: sitk.Image) -> bool:
+    """As a mask that was drawn on the scan does, even if it has been cropped or reordered."""
+    points = map(mask.TransformIndexToPhysicalPoint, np.eye(4, 3, -1, int).tolist())
+    indices = np.array([*map(image.TransformPhysicalPointToContinuousIndex, points)])
+    steps = np.linalg.norm(indices[1:] - indices[0], axis=1)
+    return np.allclose(indices, indices.round(), 0, 0.05) and np.allclose(steps, 1, 0, 0.01)
 
 
 @dataclass(frozen=True)
