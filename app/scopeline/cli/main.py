@@ -22,6 +22,7 @@ from scopeline.cli import (
     kidney,
     labelling,
     review,
+    scan_models,
     segment,
     size,
     targets,
@@ -48,6 +49,10 @@ app.command("import", rich_help_panel=_MODELS)(importing.import_model)
 for step in (train.distil, labelling.frames, train.train, labelling.prelabel, evaluate.evaluate):
     app.command(rich_help_panel=_MODELS)(step)
 app.command(rich_help_panel="Other studies")(bladder.bladder)
+kidney.app.command("train")(scan_models.train_kidney)
+kidney.app.command("evaluate")(scan_models.evaluate_kidney)
+targets.app.command("train")(scan_models.train_target)
+targets.app.command("evaluate")(scan_models.evaluate_target)
 app.add_typer(kidney.app, name="kidney", rich_help_panel="Other studies")
 app.add_typer(targets.app, name="targets", rich_help_panel="Other studies")
 

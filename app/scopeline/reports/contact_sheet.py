@@ -64,8 +64,12 @@ def contact_sheet(
     failures: Mapping[str, str],
     models: Sequence[NamedModel] = (),
     note: str = "",
+    table: Sequence[Sequence[str]] = (),
 ) -> str:
-    """Cards stay in their order. `legend` has colours by name, and `failures` causes by scan."""
+    """Cards stay in their order. `legend` has colours by name, and `failures` causes by scan.
+
+    `table` stands above them, with its headings first and the `note` below.
+    """
     return (
         templates()
         .get_template("contact_sheet.html.jinja")
@@ -76,6 +80,7 @@ def contact_sheet(
             failures=failures,
             models=models,
             note=note,
+            table=table,
             research_only=RESEARCH_ONLY,
         )
     )

@@ -8,6 +8,11 @@ from scopeline_models.evaluation.intervals import Figure
 from scopeline_models.volumes.scores import MEASURES, ScanScores, Score, Summary
 
 FOUND_COLOUR, TRUE_COLOUR = "#00ccff", "#ffff00"
+_HOW_TO_READ = (
+    "Means by patient, with 95% intervals from resampling the patients. The volume difference is "
+    "found minus true, and its error is unsigned. A scan is missed if one of its two masks is "
+    "empty: it scores a Dice of 0, and has no distances. The worst scans come first."
+)
 _SHOWN = {
     "dice": ("Dice", ".3f"),
     "jaccard": ("Jaccard", ".3f"),
@@ -30,8 +35,7 @@ def scores_page(scores: ScanScores, cards: Sequence[Card], models: Sequence[Name
         legend={"model": FOUND_COLOUR, "truth": TRUE_COLOUR},
         failures=scores.failures,
         models=models,
-        note=left_out(scores),
-        template="scan_scores.html.jinja",
+        note=f"{_HOW_TO_READ} {left_out(scores)}",
         table=[headings, *rows],
     )
 
