@@ -3,8 +3,13 @@
 import numpy as np
 import SimpleITK as sitk
 
+from scopeline_models.volumes import bspline
 from scopeline_models.volumes.lungs import body_of
 from scopeline_models.volumes.patient_grids import coarse_ct, covering
+
+
+def hurry_registration(monkeypatch):
+    monkeypatch.setitem(bspline._SETTINGS, "MaximumNumberOfIterations", [10])
 
 
 def body_points(ct, mm=6.0):

@@ -17,7 +17,7 @@ from scopeline_models.volumes.subject import CTV, GTV
 # Low enough to show the liver and the body's edge, by which alignment is judged.
 _SUV_WINDOW = (0, 5)
 _FUSED_VIEWS = {SlicePlane.AXIAL: 2, SlicePlane.CORONAL: 1, SlicePlane.SAGITTAL: 1}
-_FUSED_CT_HU = (-1000, 600)
+_FUSED_CT_HU = (-600, 500)
 _MARGIN_MM = 70
 _NOTE = (
     "Never use these outlines for treatment. Where there is a PET, a second row lays it in colour "
@@ -40,19 +40,20 @@ def patient_card(
     if moved := patient.registration:
         figures["mean warp"] = f"{moved.mean_warp_mm:.1f} mm"
         figures["CT match"] = f"{moved.match_after:.2f}"
-    drawn = [name for name, found in patient.structures.items() if found.volume_ml]
-
-    def outlines(*leading: str) -> list[Outline]:
-        return [Outline(masks[name], _colour(name), name not in leading) for name in drawn]
-
+    outlines = {
+        name: Outline(masks[name], _colour(name), context=name not in (GTV, CTV))
+        for name, found in patient.structures.items()
+        if found.volume_ml
+    }
     grey, window = (pet, _SUV_WINDOW) if ct is None else (ct, SOFT_TISSUE_HU)
     assert grey is not None
     slices = outlined_slices(
-        grey, outlines(GTV, CTV), window=window, plane=SlicePlane.AXIAL, margin_mm=_MARGIN_MM
+        grey, [*outlines.values()], window=window, plane=SlicePlane.AXIAL, margin_mm=_MARGIN_MM
     )
     if ct is not None and pet is not None:
+        tumour = [outlines[GTV]] if GTV in outlines else []
         for plane, count in _FUSED_VIEWS.items():
-            view = partial(outlined_slices, outlines=outlines(GTV), count=count, plane=plane)
+            view = partial(outlined_slices, outlines=tumour, count=count, plane=plane)
             slices += map(_fused, view(ct, window=_FUSED_CT_HU), view(pet, window=_SUV_WINDOW))
     return Card.of(patient.name, figures, patient.warnings, slices)
 
@@ -77,7 +78,7 @@ def _fused(ct: Picture, pet: Picture) -> Picture:
     """Outlines and letters are alike in both pictures, and stay as they are."""
     uptake = pet[..., :1] / 255
     heat = cv2.applyColorMap((70 + 185 * uptake).astype(np.uint8), cv2.COLORMAP_PLASMA)
-    share = np.minimum(4 * uptake, 0.6) * (ct != pet).any(axis=2, keepdims=True)
+    share = np.minimum(3 * uptake, 0.5) * (ct != pet).any(axis=2, keepdims=True)
     fused = ct.copy()
     fused[..., :3] = ct[..., :3] * (1 - share) + heat * share
     return fused

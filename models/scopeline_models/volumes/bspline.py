@@ -2,7 +2,11 @@
 
 import SimpleITK as sitk
 
+from scopeline_models.errors import ScopelineError
+
 _FINEST_GRID_MM = 30
+# With less, its coarsest level is one slice, and elastix crashes the process.
+_LEAST_SIDE = 8
 _SETTINGS: dict[str, list[object]] = {
     "FixedImagePyramid": ["FixedRecursiveImagePyramid"],
     "MovingImagePyramid": ["MovingRecursiveImagePyramid"],
@@ -26,6 +30,8 @@ def fit_bspline(fixed: sitk.Image, moving: sitk.Image, within: sitk.Image) -> si
     Mutual information allows for contrast agent, and bending energy keeps the warp smooth.
     Raises RuntimeError if elastix gives up.
     """
+    if min(*fixed.GetSize(), *moving.GetSize()) < _LEAST_SIDE:
+        raise ScopelineError("The two CTs share too few slices to be registered; give whole ones.")
     settings = sitk.GetDefaultParameterMap("bspline", 3, _FINEST_GRID_MM)
     for name, values in _SETTINGS.items():
         settings[name] = [*map(str, values)]
@@ -35,8 +41,6 @@ def fit_bspline(fixed: sitk.Image, moving: sitk.Image, within: sitk.Image) -> si
     elastix.SetMovingImage(moving)
     elastix.SetFixedMask(within)
     elastix.LogToConsoleOff()
-    # Threads would add their sums in an order that depends on the machine.
-    elastix.SetNumberOfThreads(1)
     # With a folder, even the default one, it writes the transform and the warped CT there.
     elastix.RemoveOutputDirectory()
     elastix.Execute()

@@ -83,11 +83,11 @@ def find_structures(
             origins[structure] = _origin(found, masks)
         if structure == "lung" and is_one_lung(found):
             warnings.append(f"Only one lung is outlined ({some_of(found)}).")
-        if unused := passed_over(structure, names, chosen):
-            warnings.append(
-                f"Not taken as {structure}: {some_of(unused)}. To choose, give "
-                f"--structure {structure}=NAME."
-            )
+    if unused := passed_over(names, chosen):
+        warnings.append(
+            f"Not used: {some_of(unused)}. To use one, give --structure gtv=NAME, "
+            "nodes=NAME or ctv=NAME."
+        )
     return GivenStructures(files.rtstruct, origins, names, tuple(warnings))
 
 

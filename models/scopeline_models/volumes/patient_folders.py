@@ -1,9 +1,11 @@
 """Tells a patient's folder from a folder of patients, and lists what each holds."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from pydicom import Dataset
 
 from scopeline_models.datasets.images import natural_order
 from scopeline_models.datasets.names import folded, label_key
@@ -27,6 +29,10 @@ class Holding:
     @property
     def patient_ids(self) -> set[str]:
         return {series.patient_id for series in self.series if series.patient_id}
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path, *self.volumes, *(file for each in self.series for file in each.files)]
 
     def volumes_called(self, key: str) -> list[Path]:
         return [path for path in self.volumes if label_key(scan_name(path)) == key]
@@ -52,9 +58,23 @@ def _lone_ct(file: Path) -> Holding:
     return Holding(scan_name(file if is_named else file.parent), file)
 
 
+def in_full(series: SeriesFiles) -> SeriesFiles:
+    """A holding's series with its slices again, ready to be read."""
+    if not (found := series_among(series.files)):
+        raise ScopelineError(f"The files in {series.place} have changed; run this again.")
+    return replace(found[0], warnings=series.warnings)
+
+
 def _holding(folder: Path, files: Sequence[Path]) -> Holding:
-    volumes, series = filter(volume_suffix, files), series_among(files)
-    return Holding(scan_name(folder), folder, tuple(volumes), tuple(series))
+    return Holding(scan_name(folder), folder, (*filter(volume_suffix, files),), _listed(files))
+
+
+def _listed(files: Iterable[Path]) -> tuple[SeriesFiles, ...]:
+    """Without their slices and contours, which for a whole study would take gigabytes."""
+    return tuple(
+        replace(series, slices=(), header=Dataset() if series.modality != "PT" else series.header)
+        for series in series_among(files)
+    )
 
 
 def _patients_among(folder: Path, files: Sequence[Path], progress: Progress) -> Iterator[Holding]:
@@ -82,7 +102,7 @@ def _patients_among(folder: Path, files: Sequence[Path], progress: Progress) -> 
 
 def _are_patients(parts: Sequence[Holding]) -> bool:
     """As against the series of one patient, each in a folder of its own."""
-    if any(part.volumes_called(CT) for part in parts):
+    if any(part.volumes_called(CT) or part.name in part.patient_ids for part in parts):
         return True
     with_ct = [part for part in parts if part.of_modality("CT")]
     outlined = [part for part in parts if part.of_modality(RTSTRUCT)]
@@ -93,12 +113,12 @@ def _are_patients(parts: Sequence[Holding]) -> bool:
 
 
 def _joined(own: Holding, parts: Sequence[Holding]) -> Holding:
-    series = [series for part in (own, *parts) for series in part.series]
+    series = tuple(series for part in (own, *parts) for series in part.series)
     if len({each.series_uid for each in series}) < len(series):
         # One series is spread over several folders, or is there twice.
-        series = series_among(file for each in series for file in each.files)
+        series = _listed(file for each in series for file in each.files)
     volumes = (volume for part in (own, *parts) for volume in part.volumes)
-    return replace(own, volumes=tuple(volumes), series=tuple(series))
+    return replace(own, volumes=tuple(volumes), series=series)
 
 
 def _named_apart(holdings: list[Holding]) -> list[Holding]:

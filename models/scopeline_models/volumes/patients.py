@@ -11,7 +11,7 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.dicom_series import read_series
 from scopeline_models.volumes.given_structures import GivenStructures, find_structures
 from scopeline_models.volumes.patient_files import Part, PatientFiles, sort_files
-from scopeline_models.volumes.patient_folders import Holding, find_patients
+from scopeline_models.volumes.patient_folders import Holding, find_patients, in_full
 from scopeline_models.volumes.pet_alignment import AlignedPet, align_pet, check_is_suv
 from scopeline_models.volumes.reading import read_scan
 from scopeline_models.volumes.scan import Scan
@@ -95,7 +95,7 @@ def _subject_in(
 def _read(part: Part | None, modality: str, what: str) -> Scan | None:
     if part is None:
         return None
-    scan = read_scan(part) if isinstance(part, Path) else read_series(part)
+    scan = read_scan(part) if isinstance(part, Path) else read_series(in_full(part))
     if scan.series and scan.series.modality != modality:
         raise ScopelineError(f"{part} is a {scan.series.modality} series; give {what} there.")
     return scan

@@ -57,12 +57,12 @@ class Registration:
 
 
 def register(planning: sitk.Image, other: sitk.Image) -> Registration:
-    """Both in HU. The same pair always gives the same answer; a failed one is refused."""
+    """Both in HU. A pair gives the same answer each time; a failed one is refused."""
     fixed, moving = coarse_ct(planning, _WORKING_MM), coarse_ct(other, _WORKING_MM)
     body = body_of(fixed)
     start, shift = _start(fixed, moving, body)
     shifted = sitk.TranslationTransform(3, shift.tolist())
-    shared = body & inside(moving, fixed, shifted)
+    shared = body & inside(other, fixed, shifted)
     within = image_like(shared.astype(np.uint8), fixed)
     before = _match(fixed, moving, shifted, shared)
     try:
@@ -87,7 +87,7 @@ def register(planning: sitk.Image, other: sitk.Image) -> Registration:
         mean_warp_mm=lengths.mean(),
         largest_warp_mm=lengths.max(),
         match_before=before,
-        match_after=_match(fixed, moving, transform, body & inside(moving, fixed, transform)),
+        match_after=_match(fixed, moving, transform, body & inside(other, fixed, transform)),
         least_jacobian=jacobian[judged].min(),
     )
     return Registration(transform, figures, judge(figures))

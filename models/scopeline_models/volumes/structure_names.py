@@ -10,12 +10,12 @@ from scopeline_models.volumes.subject import CTV, GTV, NODES
 type Chosen = Mapping[str, Sequence[str]]
 """The names that a user gave for each structure."""
 
-# A serial number or a dose, but not a margin such as "5mm" or "+5".
-_NUMBERS = r"(?: ?(?!0)\d+(?:\.\d+)? ?(?:c?gy)?)*"
+# A serial number or a dose, but not a date, or a margin such as "5mm", "+5" or "_05".
+_NUMBERS = r"(?: ?[1-9]\d{0,3}(?:\.\d++)?(?!\d)(?: ?c?gy)?)*"
 _PRIMARY = r"(?:p|t|prim|primary|tumor|mass)"
 _NODAL = r"(?:n|ln|lns|nd|nodal|(?:lymph ?)?nodes?)"
 _SIDE = r"(?:l|r|lt|rt|left|right)"
-_SIDED = rf"(?: {_SIDE})?"
+_SIDED = rf"(?: ?{_SIDE})?"
 _LOBE = r"(?:upper|middle|lower) lobe"
 # The first pattern that any name fits wholly decides, and all that fit it are united. What is
 # derived from a structure, such as "Lungs-GTV" or "Cord_PRV", fits none.
@@ -31,7 +31,7 @@ _PATTERNS = {
     "heart": ("heart",),
     "spinal_canal": (r"spinal ?canal", r"(?:spinal ?)?cord|myelon"),
 }
-_TARGET_PREFIXES = {GTV: "gtv", CTV: "ctv"}
+_LIKE_A_TARGET = re.compile(r"gtv|ctv|ln(?![a-z])|lymph|node")
 
 
 def names_of(structure: str, names: Iterable[str], chosen: Chosen) -> list[str]:
@@ -49,18 +49,18 @@ def names_of(structure: str, names: Iterable[str], chosen: Chosen) -> list[str]:
     return []
 
 
-def passed_over(structure: str, names: Sequence[str], chosen: Chosen) -> list[str]:
+def passed_over(names: Sequence[str], chosen: Chosen) -> list[str]:
     """Names that begin like a target's, and yet are part of no structure."""
-    if structure in chosen or structure not in _TARGET_PREFIXES:
-        return []
-    known = {name for other in _PATTERNS for name in names_of(other, names, {})}
-    known |= {name for name in names for group in chosen.values() if name in group}
-    prefix = _TARGET_PREFIXES[structure]
-    return [name for name in names if name not in known and label_key(name).startswith(prefix)]
+    known = {label_key(name) for each in _PATTERNS for name in names_of(each, names, {})}
+    known |= {label_key(name) for group in chosen.values() for name in group}
+    keys = ((name, label_key(name)) for name in names)
+    return [name for name, key in keys if key not in known and _LIKE_A_TARGET.match(key)]
 
 
 def is_one_lung(names: Sequence[str]) -> bool:
-    sides = {re.search(rf"^{_SIDE}(?= ?lung)|{_SIDE}$", label_key(name)) for name in names}
+    sides = {
+        re.search(rf"^{_SIDE}(?= ?lung)|(?<=[ gs]){_SIDE}$", label_key(name)) for name in names
+    }
     return None not in sides and len({side[0][0] for side in sides if side}) == 1
 
 

@@ -44,7 +44,7 @@ class Batch:
                 f"--pet, --pet-ct, --rtstruct and --mask are for one patient, and these are "
                 f"{len(holdings)} ({some_of(names)}); give one."
             )
-        inputs = [*paths, *(holding.path for holding in holdings), *named.paths]
+        inputs = [*paths, *named.paths, *(path for each in holdings for path in each.paths)]
         self._outputs.check(names, inputs)
         self.plans: list[Plan] = []
         self.failures: dict[str, str] = {}

@@ -60,7 +60,7 @@ def run_chain(
             source += f", round the GTV {'and' if NODES in drawn else 'with no'} nodes"
         for name in names:
             found.add(name, outlined.masks[name], source, outlined.doubt)
-        found.warnings += outlined.warnings
+        found.warnings += [f"From the {task} model: {each}" for each in outlined.warnings]
 
     if ScanTask.GTV in models:
         run(ScanTask.GTV, [GTV])
