@@ -1,10 +1,10 @@
 """Measures `scopeline kidney` on the CHAOS T2 scans.
 
-python scripts/kidney_figures.py KIDNEY_MRI_FOLDER OUT [folds] [no-artefacts] [rounds] [speed]
+python scripts/kidney_figures.py CHAOS_FOLDER OUT [folds] [wrap-around] [rounds] [speed]
 
-`folds` and `no-artefacts` cross-validate, on the scans as they are and with simulated wrap-around.
-`rounds` plays the study's loop, with the published masks as the corrections. `speed` needs `folds`
-to have run. Run it again to resume.
+`folds` cross-validates the usual training. `wrap-around` does so for a shorter one, without and
+with simulated artefacts. `rounds` plays the study's loop, with the published masks as the
+corrections. `speed` needs `folds` to have run. Run it again to resume.
 """
 
 import shutil
@@ -22,7 +22,7 @@ from scopeline.workflows.kidney.measuring import ModelFinder, measure_scan
 from scopeline_models.volumes.artefacts import narrow_field, wrap_around
 from scopeline_models.volumes.grids import like
 
-_BATCH, _STEPS_A_ROUND = 3, 800
+_BATCH, _STEPS_A_ROUND = 3, 400
 
 
 def scopeline(*arguments: object) -> None:
@@ -50,8 +50,8 @@ def wrapped_copy(chaos: Path, out: Path) -> Path:
     return out
 
 
-def cross_validate(chaos: Path, out: Path, *options: str) -> None:
-    train(out / "model", chaos, "--folds", 5, *options)
+def cross_validate(chaos: Path, out: Path, *options: object) -> None:
+    train(out / "model", chaos, *options)
     for name, data in {"clean": chaos, "wrapped": wrapped_copy(chaos, out / "scans")}.items():
         print(name, flush=True)
         scopeline("evaluate", data, "--model", out / "model", "--out", out / name, "--force")
@@ -80,8 +80,8 @@ def rounds(chaos: Path, out: Path) -> None:
     scopeline("rounds", *done, "--out", out / "progress", "--force")
 
 
-def speed(data: Path, out: Path, model: Path) -> None:
-    finder, scans = ModelFinder(model), sorted((data / "chaos" / "images").iterdir())
+def speed(chaos: Path, out: Path, model: Path) -> None:
+    finder, scans = ModelFinder(model), sorted((chaos / "images").iterdir())
 
     def seconds(scan: Path) -> float:
         start = perf_counter()
@@ -97,19 +97,22 @@ def speed(data: Path, out: Path, model: Path) -> None:
         volumes = measure_scan(turned, finder).volumes
         found.append((volumes.left_ml, volumes.right_ml))
     print(f"Over {len(found)} orientations, left and right range by {np.ptp(found, 0)} ml")
-    for scan in sorted((data / "coronal").glob("*.nii.gz")):
-        print(scan.name, measure_scan(scan, finder).volumes)
 
 
-def main(data: Path, out: Path, runs: list[str]) -> None:
-    for run in runs or ["folds", "no-artefacts", "rounds", "speed"]:
+def main(chaos: Path, out: Path, runs: list[str]) -> None:
+    for run in runs or ["folds", "wrap-around", "rounds", "speed"]:
         print(run, flush=True)
         if run == "rounds":
-            rounds(data / "chaos", out / run)
+            rounds(chaos, out / run)
         elif run == "speed":
-            speed(data, out / run, out / "folds" / "model" / "fold1")
+            speed(chaos, out / run, out / "folds" / "model" / "fold1")
+        elif run == "folds":
+            cross_validate(chaos, out / run, "--folds", 5)
         else:
-            cross_validate(data / "chaos", out / run, *["--no-artefacts"] * (run != "folds"))
+            for choice in ("--no-artefacts", "--artefacts"):
+                print(choice, flush=True)
+                options = choice, "--folds", 2, "--steps", 800
+                cross_validate(chaos, out / choice.strip("-"), *options)
 
 
 if __name__ == "__main__":

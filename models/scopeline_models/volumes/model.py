@@ -58,6 +58,11 @@ class ScanModel:
         manifest, chain = self.manifest, self._chain
         slices = manifest.planes[0] if manifest.window[0] == 1 else None
         grid = Grid.over(subject.image, manifest.spacing_mm, slices=slices)
+        if slices and grid.plane not in manifest.planes:
+            raise ScopelineError(
+                f"The scan is {grid.plane}, and the model has learnt only "
+                f"{' and '.join(manifest.planes)} slices; train it on some {grid.plane} scans too."
+            )
         channels = make_channels(subject, chain.channels, grid)
         tissue = next((name for name in (CT_WIDE, CT) if name in channels), None)
 
@@ -71,11 +76,6 @@ class ScanModel:
 
     def _outlined(self, subject: Subject, grid: Grid, graph: str, found: Voxels) -> Outlined:
         manifest, masks, warnings, doubts = self.manifest, {}, [], []
-        if manifest.window[0] == 1 and grid.plane not in manifest.planes:
-            warnings.append(
-                f"The scan is {grid.plane}, and the model has learnt only "
-                f"{' and '.join(manifest.planes)} slices."
-            )
         for tissue, probabilities in zip(manifest.classes, found, strict=True):
             marked = probabilities > tissue.threshold
             specks = _specks(like(marked.astype(np.uint8), grid.blank), _SPECK_ML[manifest.task])

@@ -111,10 +111,10 @@ def test_a_speck_is_left_out_and_a_small_kidney_is_not(models):
     assert "stray pieces" in outlined.warnings[0]
 
 
-def test_a_plane_that_the_model_never_learnt_is_flagged(tmp_path):
+def test_a_plane_that_the_model_never_learnt_is_refused(tmp_path):
     folder = write_scan_bundle(tmp_path / "coronal", "kidney", planes=["coronal"])
-    (warning,) = ScanModel(folder, ScanTask.KIDNEY).outline(Subject(abdomen()[0])).warnings
-    assert warning == "The scan is axial, and the model has learnt only coronal slices."
+    with pytest.raises(ScopelineError, match="is axial, and the model has learnt only coronal"):
+        ScanModel(folder, ScanTask.KIDNEY).outline(Subject(abdomen()[0]))
 
 
 def test_a_bundle_of_the_wrong_kind_says_where_it_belongs(tmp_path, model):
