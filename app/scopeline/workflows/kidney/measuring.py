@@ -20,6 +20,9 @@ from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.subject import KIDNEY, Subject
 from scopeline_models.volumes.volume_files import read_volume
 
+_MOST_DOUBT = 0.15  # Twice that of the least sure scan like those that a model has learnt.
+_UNSURE = "The model is unsure of this scan; correct the outline before you use the volume."
+
 
 @dataclass(frozen=True)
 class Found:
@@ -44,7 +47,8 @@ class ModelFinder:
         if scan.series and scan.series.modality != "MR":
             raise ScopelineError(f"{path} is {scan.series.modality}; give the model an MRI.")
         outlined = self._model.outline(Subject(scan.image))
-        return Found(outlined.masks[KIDNEY], outlined.doubt, outlined.warnings)
+        unsure = (_UNSURE,) * (outlined.doubt > _MOST_DOUBT)
+        return Found(outlined.masks[KIDNEY], outlined.doubt, (*unsure, *outlined.warnings))
 
 
 class GivenMasks:
