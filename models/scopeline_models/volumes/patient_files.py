@@ -50,7 +50,7 @@ def sort_files(holding: Holding, named: Named | None = None, *, pet: bool = True
         )
     rtstruct = _rtstruct(holding, named.rtstruct)
     pets = _pets(holding)
-    ct = holding.path if holding.path.is_file() else _volume(holding, CT)
+    ct: Part | None = holding.path if holding.path.is_file() else _volume(holding, CT)
     ct = ct or _planning_ct(holding, rtstruct, pets)
     own_pet = own_ct = None
     if pet:

@@ -99,4 +99,4 @@ def _overlap(one: sitk.Image, other: sitk.Image) -> float:
     )
     grid = covering(smaller, _OVERLAP_MM)
     own = inside(smaller, grid)
-    return float((own & inside(larger, grid)).sum() / max(own.sum(), 1))
+    return int((own & inside(larger, grid)).sum()) / max(int(own.sum()), 1)

@@ -60,7 +60,8 @@ class Batch:
         """Nothing is written unless a patient has a result."""
         for name, cause in self.failures.items():
             failed(name, cause)
-        patients, cards = [], []
+        patients: list[PatientTargets] = []
+        cards: list[Card] = []
         for number, plan in enumerate(self.plans):
             self._progress("Patients", number, len(self.plans))
             try:
