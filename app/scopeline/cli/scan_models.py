@@ -3,18 +3,16 @@
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 from scopeline.cli.options import Caution, Force, NewBundle, positive
+from scopeline.cli.structure_options import Structures, by_structure, organ_names
 from scopeline.cli.terminal import finish, needing, progress_display, say
 from scopeline.cli.train import Seed
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.training.scans.recipe import USUAL, Context, ScanRecipe
-
-if TYPE_CHECKING:
-    from scopeline_models.volumes.structure_names import Chosen
 
 
 class Target(StrEnum):
@@ -38,10 +36,6 @@ Trained = Annotated[
 ]
 Report = Annotated[
     Path | None, Option("--out", metavar="DIR", help="For the report, CSV and JSON.")
-]
-Structures = Annotated[
-    list[str] | None,
-    Option("--structure", metavar="NAME=OUTLINE", help="What the scans call a structure."),
 ]
 
 
@@ -113,7 +107,7 @@ def train_target(
         raise BadParameter("give sides of 0.2 to 20 mm", param_hint="--spacing")
     recipe = _recipe(
         ScanTask(target),
-        organs=organs and _organ_names(organs),
+        organs=organs and organ_names(organs),
         context=context,
         start=start,
         steps=steps,
@@ -144,7 +138,7 @@ def evaluate_target(
         from scopeline.reports.scan_scores import left_out, summary_line
         from scopeline.workflows.scan_evaluation import PAGE, evaluate_scans
 
-        chosen = _chosen(structures)
+        chosen = by_structure(structures, "--structure")
         scores = evaluate_scans(data, model, out, chosen=chosen, force=force, progress=progress)
     for line in filter(None, (*map(summary_line, scores.summaries), left_out(scores))):
         say(line)
@@ -166,7 +160,9 @@ def _train(
     with needing("scans"):
         from scopeline.workflows.scan_evaluation import entries_for
 
-        entries = entries_for(recipe.task, data, recipe.organs, _chosen(structures))
+        entries = entries_for(
+            recipe.task, data, recipe.organs, by_structure(structures, "--structure")
+        )
     with needing("train"), progress_display() as progress:
         from scopeline.workflows.scan_training import train_and_plot
         from scopeline_models.training.publishing import Destination
@@ -184,16 +180,3 @@ def _recipe(task: ScanTask, **choices: Any) -> ScanRecipe:
     return replace(
         USUAL[task], **{key: value for key, value in choices.items() if value is not None}
     )
-
-
-def _organ_names(given: list[str]) -> tuple[str, ...]:
-    from scopeline_models.datasets.names import label_key
-
-    names = tuple(dict.fromkeys(label_key(name).replace(" ", "_") for name in given))
-    if not all(name.isidentifier() for name in names) or {*names} & {*ScanTask, "nodes", "target"}:
-        raise BadParameter("name an organ, in letters, digits and spaces", param_hint="--organ")
-    return names
-
-
-def _chosen(structures: list[str] | None) -> "Chosen":
-    return {}

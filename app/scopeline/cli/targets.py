@@ -1,13 +1,12 @@
 """`scopeline targets`."""
 
-import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Exit, Option, Typer
 
 from scopeline.cli.options import Force, JsonFile
+from scopeline.cli.structure_options import Structures, by_structure
 from scopeline.cli.terminal import needing, progress_display, report_failure, say
 from scopeline.cli.usual_command import WithUsualCommand
 
@@ -21,7 +20,6 @@ app = Typer(
 )
 
 _ONE = "One patient's parts, in place of the folder's"
-_STRUCTURE_NAME = re.compile(r"(?!(?:ct|pet|pet_ct)$)\w{1,60}")
 
 
 @app.command()
@@ -37,10 +35,7 @@ def outline(
         list[Path] | None,
         Option(metavar="BUNDLE", help="A gtv, ctv or organs model; up to one of each. None ships."),
     ] = None,
-    structure: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=OUTLINE", help="Such as heart=Coeur. Repeat a NAME to unite several."),
-    ] = None,
+    structure: Structures = None,
     pet: Annotated[
         Path | None, Option(metavar="SCAN", help="DICOM, or NIfTI in SUV.", rich_help_panel=_ONE)
     ] = None,
@@ -58,7 +53,7 @@ def outline(
     force: Force = False,
 ) -> None:
     """Align the PET, then outline the GTV, organs and CTV. With no model, measure those given."""
-    chosen, masks = _by_structure(structure, "--structure"), _by_structure(mask, "--mask")
+    chosen, masks = by_structure(structure, "--structure"), by_structure(mask, "--mask")
     for name, files in masks.items():
         if len(files) > 1 or name in chosen:
             raise BadParameter(f"{name} is given twice", param_hint="--mask")
@@ -85,22 +80,6 @@ def outline(
             say(f"Wrote {path}")
     if targets.failures:
         raise Exit(1)
-
-
-def _by_structure(pairs: Sequence[str] | None, option: str) -> dict[str, list[str]]:
-    from scopeline_models.datasets.names import label_key
-
-    found: dict[str, list[str]] = {}
-    for pair in pairs or ():
-        name, _, value = pair.partition("=")
-        name = label_key(name).replace(" ", "_")
-        if not value or not _STRUCTURE_NAME.fullmatch(name):
-            raise BadParameter(
-                f"begin with a structure's name and =, such as heart=, not {pair!r}",
-                param_hint=option,
-            )
-        found.setdefault(name, []).append(value)
-    return found
 
 
 def _say_patient(patient: "PatientTargets") -> None:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import ndimage
 from torch.nn import functional
 from torch.utils.data import Dataset
 
@@ -19,7 +20,7 @@ from scopeline_models.volumes.grids import Voxels
 Vector = NDArray[np.float64]
 _ANYWHERE_SHARE = 0.25
 _JITTER_MM = 2.0  # Either way, so within the paper's box of 4 mm.
-_WRAPPED_SHARE = 0.4
+_WRAPPED_SHARE, _NECROTIC_SHARE = 0.4, 0.4
 # The most degrees of turn in the plane, the most zoom, and the axes (x, y, z) that may be mirrored.
 _POSES = {
     ScanTask.KIDNEY: (20, 1.25, (0,)),
@@ -62,6 +63,8 @@ class Patches(Dataset[tuple[Voxels, Voxels, Voxels]]):
                 if name.startswith(TARGET) and rng.random() < 0.5:
                     shift = rng.uniform(-_JITTER_MM, _JITTER_MM, 3) / recipe.spacing_mm
                     patch[index] = _sampled(layers[index, None], points - corner + shift)[0]
+                if name == PET and rng.random() < _NECROTIC_SHARE:
+                    patch[index] = _necrotic(patch[index], patch[count], rng)
             self._vary_intensities(patch, rng)
             # The CT network does better on its own training scans than it will on new ones.
             trust = min(rng.uniform(0, 2), 1)
@@ -136,6 +139,13 @@ def _spoil(mri: Voxels, truth: Voxels, rng: np.random.Generator) -> None:
         mri[:] = wrap_around(mri, axis, narrow_field(mri, truth > 0, axis, rng))
     if rng.random() < 0.5:
         mri *= bias_field(mri.shape, rng)
+
+
+def _necrotic(pet: Voxels, tumour: Voxels, rng: np.random.Generator) -> Voxels:
+    """With a cold core, or a cold side. Few sets have enough such tumours to learn from."""
+    inner = ndimage.uniform_filter(tumour, 5).clip(0, 1)
+    core = inner * np.roll(inner, (rng.normal(0, 5, 3) * rng.random()).astype(int), (0, 1, 2))
+    return pet * (1 - rng.uniform(0.5, 1) * core ** rng.uniform(0.5, 2))
 
 
 def _sampled(layers: Voxels, points: np.ndarray) -> Voxels:

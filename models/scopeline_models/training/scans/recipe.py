@@ -51,7 +51,9 @@ class ScanRecipe:
 
 
 _CHEST = ("lung", "heart", "spinal_canal")
-_PSNN = ScanRecipe(task=ScanTask.GTV, spacing_mm=(2, 2, 3), patch=(48, 48, 32), steps=800, batch=4)
+_PSNN = ScanRecipe(
+    task=ScanTask.GTV, spacing_mm=(2.5, 2.5, 3), patch=(48, 48, 32), steps=700, batch=4
+)
 USUAL = {
     ScanTask.KIDNEY: ScanRecipe(
         task=ScanTask.KIDNEY,
