@@ -22,7 +22,9 @@ _COMPUTING = (
     "tests/calibration/",
     "tests/models/importing/",
     "tests/models/training/",
+    "tests/models/volumes/",
     "tests/test_getting_a_model.py",
+    "tests/test_scan_pages.py",
 )
 
 
