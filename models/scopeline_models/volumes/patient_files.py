@@ -8,6 +8,7 @@ from scopeline_models.datasets.names import label_key, some_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.dicom_series import RTSTRUCT, SeriesFiles, series_among
 from scopeline_models.volumes.patient_folders import CT, PET, PET_CT, Holding
+from scopeline_models.volumes.pet_alignment import check_one_frame
 from scopeline_models.volumes.scan_paths import scan_name
 from scopeline_models.volumes.suv import is_attenuation_corrected
 
@@ -65,6 +66,8 @@ def sort_files(holding: Holding, named: Named | None = None, *, pet: bool = True
         raise ScopelineError(
             f"The PET's own CT is there, but no {'PET' if ct else 'planning CT'}; add that."
         )
+    together = (part for part in (own_pet, own_ct or ct) if isinstance(part, SeriesFiles))
+    check_one_frame({part.frame_of_reference for part in together}, own=bool(own_ct))
     scans = {part.resolve() for part in (own_pet, own_ct) if isinstance(part, Path)}
     masks = [
         path

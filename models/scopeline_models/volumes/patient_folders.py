@@ -1,5 +1,6 @@
 """Tells a patient's folder from a folder of patients, and lists what each holds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,10 @@ from scopeline_models.volumes.dicom_series import RTSTRUCT, SeriesFiles, series_
 from scopeline_models.volumes.scan_paths import scan_name, visible_files, volume_suffix
 
 CT, PET, PET_CT = "ct", "pet", "pet ct"
+_KIND_OF_FILE = re.compile(
+    r"(?:image|img|scan|volume|nifti|nii|ct|pet|pet ?ct"
+    r"|mask|label|seg|segmentation|structure|roi|contour|outline|annotation|organ|oar)s?"
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,11 @@ def _patients_among(folder: Path, files: Sequence[Path], progress: Progress) -> 
 
 def _are_patients(parts: Sequence[Holding]) -> bool:
     """As against the series of one patient, each in a folder of its own."""
+    if _are_kinds_of_file(parts):
+        return False
     if any(part.volumes_called(CT) or part.name in part.patient_ids for part in parts):
+        return True
+    if sum(bool(part.volumes_called(PET)) for part in parts) > 1:
         return True
     with_ct = [part for part in parts if part.of_modality("CT")]
     outlined = [part for part in parts if part.of_modality(RTSTRUCT)]
@@ -110,6 +119,18 @@ def _are_patients(parts: Sequence[Holding]) -> bool:
     whole = with_ct + [part for part in outlined if part.of_modality("PT")]
     patients = {patient for part in whole for patient in part.patient_ids}
     return len(patients) > 1 or sum(bool(part.of_modality(RTSTRUCT)) for part in with_ct) > 1
+
+
+def _are_kinds_of_file(parts: Sequence[Holding]) -> bool:
+    """Such as `images` and `masks`. Only names tell those from patients who lack their CT."""
+    holders = [part for part in parts for ct in part.volumes_called(CT)]
+    if len(holders) != 1 or holders[0].volumes_called(CT)[0].parent != holders[0].path:
+        return False
+    others = [part for part in parts if part is not holders[0]]
+    return any(
+        group and all(_KIND_OF_FILE.fullmatch(label_key(part.name)) for part in group)
+        for group in (holders, others)
+    )
 
 
 def _joined(own: Holding, parts: Sequence[Holding]) -> Holding:

@@ -1,7 +1,7 @@
 """Reads what a patient's folder holds: the planning CT, the aligned PET and the structures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -47,11 +47,10 @@ def read_patient(files: PatientFiles, given: GivenStructures) -> Patient:
     scans = [scan for scan in (ct, pet, own_ct) if scan]
     masks, doubts = given.read(scans[0])
     aligned = None
-    if ct and pet:
-        aligned = align_pet(pet, own_ct, ct)
-    elif pet:
+    if pet:
         check_is_suv(pet)
-        aligned = AlignedPet(pet.image, "on its own grid, since there is no CT")
+        alone = AlignedPet(pet.image, "on its own grid, since there is no CT")
+        aligned = align_pet(pet, own_ct, ct) if ct else alone
     warnings = [warning for scan in scans for warning in scan.warnings]
     if len({scan.series.patient_id for scan in scans if scan.series} - {""}) > 1:
         warnings.append("The scans' headers name different patients; check that they are one.")
@@ -98,4 +97,5 @@ def _read(part: Part | None, modality: str, what: str) -> Scan | None:
     scan = read_scan(part) if isinstance(part, Path) else read_series(in_full(part))
     if scan.series and scan.series.modality != modality:
         raise ScopelineError(f"{part} is a {scan.series.modality} series; give {what} there.")
-    return scan
+    # An export's folders may be named for the patient, and messages use this name.
+    return replace(scan, name=what)

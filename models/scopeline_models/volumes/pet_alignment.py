@@ -15,7 +15,11 @@ _LEAST_OVERLAP = 0.5
 _OVERLAP_MM = 5.0
 # The bladder passes 100, but not a twentieth of the body. Blood is about 1.5.
 _HIGHEST_COMMON_SUV, _LOWEST_PEAK_SUV, _LOWEST_SUV = 50.0, 0.1, -50.0
-_GIVE_ITS_CT = "add the PET's own CT (pet_ct.nii.gz, its DICOM series, or --pet-ct)"
+# What to call the CT that a PET must lie with, and the remedy, by whether it is the PET's own.
+_CTS = {
+    False: ("planning CT", "add the PET's own CT (pet_ct.nii.gz, its DICOM series, or --pet-ct)"),
+    True: ("CT given as its own", "give the CT that was taken with it"),
+}
 
 
 @dataclass(frozen=True)
@@ -47,11 +51,10 @@ class AlignedPet:
 
 
 def align_pet(pet: Scan, own_ct: Scan | None, planning: Scan) -> AlignedPet:
-    check_is_suv(pet)
     if own_ct is None:
-        aligned = AlignedPet(pet.image, _why_aligned(pet, planning, "planning CT", _GIVE_ITS_CT))
+        aligned = AlignedPet(pet.image, _why_aligned(pet, planning, own=False))
     else:
-        _why_aligned(pet, own_ct, "CT given as its own", "give the CT that was taken with it")
+        _why_aligned(pet, own_ct, own=True)
         done = register(planning.image, own_ct.image)
         how = "registered through its own CT"
         aligned = AlignedPet(pet.image, how, done.transform, done.figures, done.warnings)
@@ -64,9 +67,7 @@ def align_pet(pet: Scan, own_ct: Scan | None, planning: Scan) -> AlignedPet:
 
 
 def check_is_suv(pet: Scan) -> None:
-    """A DICOM PET is put into SUV as it is read. Any other is believed unless plainly not."""
-    if pet.series:
-        return
+    """Its values, or the header that they were worked out from, are believed unless absurd."""
     values = sitk.GetArrayViewFromImage(pet.image)
     low, high = float(values.min()), float(values.max())
     if (
@@ -74,19 +75,30 @@ def check_is_suv(pet: Scan) -> None:
         or low < _LOWEST_SUV
         or np.percentile(values[values > 0], 95) > _HIGHEST_COMMON_SUV
     ):
+        remedy = (
+            "check the units, weight, dose and times in its header"
+            if pet.series
+            else "convert it to SUV by body weight, or give its DICOM series"
+        )
         raise ScopelineError(
-            f"The PET, {pet.name}, runs from {low:.4g} to {high:.4g}, which is not SUV; convert it "
-            "to SUV by body weight, or give its DICOM series."
+            f"The PET runs from {low:.4g} to {high:.4g}, which is not SUV; {remedy}."
         )
 
 
-def _why_aligned(pet: Scan, ct: Scan, which: str, remedy: str) -> str:
+def check_one_frame(frames: set[str], *, own: bool) -> None:
+    """Of a PET and the CT that it must lie with. One that is not stated is empty."""
+    if len(frames - {""}) > 1:
+        which, remedy = _CTS[own]
+        raise ScopelineError(f"The PET is not in the frame of reference of the {which}; {remedy}.")
+
+
+def _why_aligned(pet: Scan, ct: Scan, *, own: bool) -> str:
     """Refuses a PET that cannot be taken to lie where `ct` does."""
     frames = {scan.series.frame_of_reference if scan.series else "" for scan in (pet, ct)}
-    if "" not in frames and len(frames) > 1:
-        raise ScopelineError(f"The PET is not in the frame of reference of the {which}; {remedy}.")
+    check_one_frame(frames, own=own)
     overlap = _overlap(pet.image, ct.image)
     if overlap == 0 or ("" in frames and overlap < _LEAST_OVERLAP):
+        which, remedy = _CTS[own]
         raise ScopelineError(f"The PET and the {which} overlap by only {overlap:.0%}; {remedy}.")
     if "" in frames:
         return "used as it lies, without its own CT to check that by"

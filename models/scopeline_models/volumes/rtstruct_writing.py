@@ -110,12 +110,16 @@ def _reference(source: Source) -> Dataset:
 def _contours(mask: sitk.Image, series: Series) -> Iterator[Dataset]:
     in_plane = index_to_patient(mask)[:, :2]
     for plane, source in zip(sitk.GetArrayViewFromImage(mask), series.sources, strict=True):
+        image = _reference(source)
         for outline in outlines(plane) if plane.any() else ():
             # From the image's own position: planning systems drop a contour that is off its slice.
             points = outline @ in_plane.T + source.position
-            yield item(
-                ContourImageSequence=[_reference(source)],
+            contour = item(
+                ContourImageSequence=[image],
                 ContourGeometricType="CLOSED_PLANAR",
                 NumberOfContourPoints=len(points),
-                ContourData=points.round(4).ravel().tolist(),
             )
+            # As bytes, since pydicom is slow at decimals. The file's VRs are implicit.
+            stored = "\\".join(map(str, points.round(4).ravel().tolist())).encode()
+            contour.add_new("ContourData", "OB", stored + b" " * (len(stored) % 2))
+            yield contour

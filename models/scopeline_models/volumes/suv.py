@@ -16,7 +16,8 @@ from scopeline_models.volumes.dicom_files import first_item, number, text, value
 
 _PHILIPS_TO_SUV, _PHILIPS_TO_BQML, _GE_SCAN_START = 0x70531000, 0x70531009, 0x0009100D
 _DAY = 86_400
-_MOST_HALF_LIVES = 10
+# Nine hours of fluorine-18. A longer wait is a wrong clock, such as a time set to midnight.
+_MOST_HALF_LIVES = 5
 # A dynamic scan starts just before its injection.
 _EARLIEST_START = -600
 _REMEDY = "mend the header, or give the PET as a NIfTI file in SUV"

@@ -100,6 +100,38 @@ def test_bad_patients_are_named_and_the_rest_go_on(tmp_path, models):
     assert "=no &lt;pet&gt;" in (out / "report.html").read_text()
 
 
+def test_nothing_of_an_earlier_run_passes_for_this_one(tmp_path):
+    data, out = tmp_path / "data", tmp_path / "out"
+    for name in "ab":
+        write_nifti_patient(data / name, CHEST, without=[*TRUE][1:], liver=TRUE["heart"])
+    run(data, "--out", out, "--structure", "liver=liver")
+    earlier = {path.name for path in (out / "b").iterdir()}
+    assert "liver.nii.gz" in earlier
+    (data / "b/ct.nii.gz").write_text("broken")
+    assert run(data, "--out", out, "--force").exit_code == 1
+    assert {path.name for path in (out / "a").iterdir()} == earlier - {"liver.nii.gz"}
+    assert [path.name for path in (out / "b").iterdir()] == ["earlier run"]
+    assert {path.name for path in (out / "b/earlier run").iterdir()} == earlier
+
+
+def test_a_failure_is_stored_without_the_names_of_files_and_folders(tmp_path):
+    data, out = tmp_path / "data", tmp_path / "out"
+    write_nifti_patient(data / "a", CHEST, ctv=TRUE["nodes"])
+    thin = CHEST.image[::4, ::4, 12:18]
+    export = write_dicom_patient(data / "b/Roe Jane", thin, {"GTV": thin > -500})
+    for name in ("RS.ROE-1.dcm", "RS.ROE-1.old.dcm"):
+        (export / name).write_bytes((export / "RS.dcm").read_bytes())
+    write_series(data / "c/Roe Jane", thin, "PT", PatientWeight=None)
+    write_series(data / "c/ct", thin)
+    done = run(data, "--out", out)
+    assert "RS.ROE-1.old.dcm" in done.stderr
+    assert "The given CTV holds only 0% of the GTV." in done.stdout
+    for name in ("report.html", "targets.json", "targets.csv"):
+        stored = (out / name).read_text()
+        assert all(cause in stored for cause in ("3 RTSTRUCTs", "PatientWeight"))
+        assert not [word for word in ("ROE-1", "Roe Jane", tmp_path.name) if word in stored]
+
+
 def test_named_parts_are_measured_without_a_model(tmp_path):
     parts = write_nifti_patient(tmp_path / "parts", CHEST, fdg=CHEST.pet * 2)
     export = write_dicom_patient(tmp_path / "export", CHEST.image, {"Cœur": TRUE["heart"]})

@@ -52,6 +52,23 @@ def test_a_folder_of_nifti_patients_gives_the_structures_that_exist(tmp_path):
     assert (other.pet, list(other.structures)) == (None, ["gtv", "lung"])
 
 
+@pytest.mark.parametrize(
+    ("files", "patients"),
+    [
+        ("a/images/ct a/Masks/gtv b/CT/ct b/drawn/gtv b/fdg/pet", {"a": 2, "b": 3}),
+        ("a/baseline/ct a/segmentations/gtv b/ct", {"a": 2, "b": 1}),
+        ("a/ct b/gtv b/pet", {"a": 1, "b": 2}),
+        ("nifti/a/ct nifti/b/gtv", {"a": 1, "b": 1}),
+        ("a/pet a/gtv b/pet b/gtv", {"a": 2, "b": 2}),
+    ],
+)
+def test_subfolders_for_kinds_of_file_are_told_from_patients(tmp_path, files, patients):
+    for file in files.split():
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / f"{file}.nii.gz").touch()
+    assert {each.name: len(each.volumes) for each in find_patients([tmp_path])} == patients
+
+
 def test_patients_of_one_name_are_told_apart(tmp_path):
     for site in ("a/p1", "b/P1", "b/a_p1"):
         (tmp_path / site).mkdir(parents=True)
@@ -101,7 +118,13 @@ def test_a_dicom_pet_without_its_ct_must_share_the_frame_of_reference(tmp_path):
     assert voxels(subject_in(tmp_path / "same").pet).max() == pytest.approx(5, rel=1e-3)
     write_series(write_dicom_patient(tmp_path / "other", CT) / "pet", PET, "PT", **ELSEWHERE)
     with pytest.raises(ScopelineError, match="not in the frame of reference of the planning CT"):
-        subject_in(tmp_path / "other")
+        files_in(tmp_path / "other")
+
+
+def test_a_dicom_pet_that_only_claims_to_be_in_suv_is_refused(tmp_path):
+    write_series(write_dicom_patient(tmp_path, CT) / "pet", PET, "PT", Units="GML")
+    with pytest.raises(ScopelineError, match="not SUV; check the units"):
+        subject_in(tmp_path)
 
 
 def test_patient_ids_join_folders_and_never_share_one(tmp_path):

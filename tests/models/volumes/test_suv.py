@@ -84,6 +84,7 @@ def test_private_values_of_makers(tmp_path, header, tag, value, ratio):
         (at(None), "time of the injection is missing"),
         (at("100000", RadionuclideHalfLife=282_000), "date of the injection is missing"),
         (at("120000"), "injection is after the scan"),
+        (at("000000"), "over 5 half-lives"),
         ({"SeriesTime": None}, "time of the scan"),
         ({"DecayCorrection": None}, "corrected for decay"),
         ({"CorrectedImage": ["DECY"]}, "not corrected for attenuation"),

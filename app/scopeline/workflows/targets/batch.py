@@ -14,6 +14,7 @@ from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.progress import Progress, silent
 from scopeline_models.volumes.patient_files import Named
 from scopeline_models.volumes.patient_folders import find_patients
+from scopeline_models.volumes.patient_privacy import without_paths
 from scopeline_models.volumes.structure_names import Chosen
 
 
@@ -46,6 +47,7 @@ class Batch:
             )
         inputs = [*paths, *named.paths, *(path for each in holdings for path in each.paths)]
         self._outputs.check(names, inputs)
+        self._holdings = dict(zip(names, holdings, strict=True))
         self.plans: list[Plan] = []
         self.failures: dict[str, str] = {}
         for holding in holdings:
@@ -77,7 +79,11 @@ class Batch:
             UsedModel.model_validate(model.manifest, from_attributes=True)
             for model in self._models.values()
         ]
-        targets = Targets(patients=patients, failures=self.failures, models=used)
+        failures = {
+            name: without_paths(cause, self._holdings[name])
+            for name, cause in self.failures.items()
+        }
+        targets = Targets(patients=patients, failures=failures, models=used)
         if patients:
             self._outputs.save_batch(targets, cards)
         return targets

@@ -65,7 +65,9 @@ def run_chain(
     if ScanTask.GTV in models:
         run(ScanTask.GTV, [GTV])
         if patient.pet is None:
-            found.warnings.append("There is no PET, so the GTV comes from the CT alone.")
+            found.warnings.append(
+                "There is no pet.nii.gz or PET series, so the GTV comes from the CT alone."
+            )
     if organs := [name for name in organs_outlined_by(models) if not found.has(name)]:
         run(ScanTask.ORGANS, organs)
     if ScanTask.CTV in models and found.has(GTV):
@@ -90,6 +92,10 @@ def _measured(name: str, found: Outlines) -> PatientTargets:
         suv_max, covered = pet.highest_in(found.masks[GTV])
         if covered < _WHOLLY_COVERED:
             warnings.append(f"The PET covers only {covered:.0%} of the GTV.")
+    for target in filter(found.has, (GTV, NODES) if found.has(CTV) else ()):
+        held = volume_ml(found.masks[target] & found.masks[CTV]) / volume_ml(found.masks[target])
+        if held < _WHOLLY_COVERED:
+            warnings.append(f"The given CTV holds only {held:.0%} of the {title_of(target)}.")
     warnings += [
         f"The outline of {title_of(each)} is empty."
         for each in found.structures

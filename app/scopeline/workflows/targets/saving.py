@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -20,6 +21,7 @@ from scopeline_models.volumes.rtstruct import write_rtstruct
 from scopeline_models.volumes.volume_files import write_volume
 
 PAGE, TABLE, FIGURES = "report.html", "targets.csv", "targets.json"
+_SET_ASIDE = "earlier run"
 _PET = "pet.nii.gz"
 _DICOM = {"rtstruct.dcm": write_rtstruct, "seg.dcm": write_seg}
 
@@ -54,14 +56,24 @@ class Outputs:
                 raise ScopelineError(
                     f"{folder} would mix results with the input {mixed}; choose another --out."
                 )
-            written += [folder / name for name in self._patient_files]
+            written += [folder / name for name in self._files_of(patient)]
         for path in written:
             check_new_file(path, "--out", force=self.force)
         return written
 
-    @property
-    def _patient_files(self) -> list[str]:
-        return [*(f"{name}.nii.gz" for name in self.structures), _PET, *_DICOM]
+    @cached_property
+    def _earlier(self) -> dict[str, list[str]]:
+        """Each patient's structures in the run that this one replaces."""
+        assert self.out is not None
+        try:
+            patients = Targets.read(self.out / FIGURES).patients
+        except (ScopelineError, OSError):
+            return {}
+        return {each.name: [Path(name).name for name in each.structures] for each in patients}
+
+    def _files_of(self, patient: str) -> list[str]:
+        structures = dict.fromkeys((*self.structures, *self._earlier.get(patient, ())))
+        return [*(f"{name}.nii.gz" for name in structures), _PET, *_DICOM]
 
     def save_patient(self, name: str, found: Outlines, models: str) -> list[str]:
         """All or nothing. Returns warnings."""
@@ -70,7 +82,11 @@ class Outputs:
         with TemporaryDirectory(dir=self.out, prefix=".partial") as temporary:
             warnings = _write_patient(Path(temporary), found, models)
             (folder := self.out / name).mkdir(exist_ok=True)
-            for file in self._patient_files:
+            files = self._files_of(name)
+            # If this run is cut short, the last one's figures must not stand beside its masks.
+            for file in (PAGE, TABLE, FIGURES):
+                (self.out / file).unlink(missing_ok=True)
+            for file in files:
                 if (new := Path(temporary, file)).exists():
                     new.replace(folder / file)
                 else:
@@ -83,6 +99,8 @@ class Outputs:
             path.parent.mkdir(parents=True, exist_ok=True)
             targets.write(path)
         if self.out:
+            for name in targets.failures:
+                _set_aside(self.out / name, self._files_of(name))
             self._write_table(self.out / TABLE, targets)
             page = targets_page(targets, cards, self.structures)
             (self.out / PAGE).write_text(page, encoding="utf-8", errors="replace")
@@ -100,6 +118,14 @@ class Outputs:
         rows = [*map(_cells, targets.patients)]
         rows += [{"patient": name, "failure": cause} for name, cause in targets.failures.items()]
         write_csv(path, headings, ([row.get(heading) for heading in headings] for row in rows))
+
+
+def _set_aside(folder: Path, files: Iterable[str]) -> None:
+    """A failed patient's earlier results are not lost, and do not pass for this run's."""
+    for file in files:
+        if (folder / file).exists():
+            (folder / _SET_ASIDE).mkdir(exist_ok=True)
+            (folder / file).replace(folder / _SET_ASIDE / file)
 
 
 def _cells(patient: PatientTargets) -> dict[str, object]:
