@@ -10,7 +10,7 @@ from scopeline.studies.kidney.table import read_vendor_table
 from scopeline.studies.kidney.vendors import VendorStudy
 from scopeline.studies.kidney.volume import OneScan
 from scopeline.workflows.kidney import saving
-from scopeline.workflows.kidney.batch import find_batch, measure_batch
+from scopeline.workflows.kidney.batch import find_batch, measure_batch, passed_over_words
 from scopeline.workflows.kidney.measuring import Finder, GivenMasks, ModelFinder
 from scopeline.workflows.kidney.rounds import compare_rounds
 from scopeline_models.runtime.manifest import RESEARCH_ONLY
@@ -55,6 +55,9 @@ def measure(scans: Sequence[Path], model: Path | None, mask: Path | None, to: Ou
     to.check(saving.BATCH_FILES, inputs)
     if folder and finder.credit:
         folder.make_round(finder.credit, batch.names, batch.folders)
+    used = {*map(Path.resolve, inputs)}
+    if unused := [path for path in batch.passed_over if path.resolve() not in used]:
+        say(passed_over_words(unused))
     with progress_display() as progress:
         figures = measure_batch(batch, finder, folder, progress)
 

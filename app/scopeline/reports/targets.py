@@ -7,16 +7,17 @@ import cv2
 import numpy as np
 import SimpleITK as sitk
 
-from scopeline.overlay.slices import SOFT_TISSUE_HU, Outline, SlicePlane, outlined_slices
+from scopeline.overlay.slices import SOFT_TISSUE_HU, Outline, outlined_slices
 from scopeline.reports.contact_sheet import Card, contact_sheet
 from scopeline.studies.targets import PatientTargets, Targets, title_of
 from scopeline_calibration.arrays import Picture
+from scopeline_models.runtime.scan_manifest import Plane
 from scopeline_models.volumes.derived_dicom import kind_of
 from scopeline_models.volumes.subject import CTV, GTV
 
 # Low enough to show the liver and the body's edge, by which alignment is judged.
 _SUV_WINDOW = (0, 5)
-_FUSED_VIEWS = {SlicePlane.AXIAL: 2, SlicePlane.CORONAL: 1, SlicePlane.SAGITTAL: 1}
+_FUSED_VIEWS = {Plane.AXIAL: 2, Plane.CORONAL: 1, Plane.SAGITTAL: 1}
 _FUSED_CT_HU = (-600, 500)
 _MARGIN_MM = 70
 _NOTE = (
@@ -48,7 +49,7 @@ def patient_card(
     grey, window = (pet, _SUV_WINDOW) if ct is None else (ct, SOFT_TISSUE_HU)
     assert grey is not None
     slices = outlined_slices(
-        grey, [*outlines.values()], window=window, plane=SlicePlane.AXIAL, margin_mm=_MARGIN_MM
+        grey, [*outlines.values()], window=window, plane=Plane.AXIAL, margin_mm=_MARGIN_MM
     )
     if ct is not None and pet is not None:
         tumour = [outlines[GTV]] if GTV in outlines else []

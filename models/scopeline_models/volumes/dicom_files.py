@@ -39,6 +39,8 @@ _DAMAGE = (
 _BULK = {Tag("ROIContourSequence"), Tag("FloatPixelData"), Tag("PixelData")}
 # pydicom's decoders for these are further packages, and SimpleITK has them built in.
 _LEFT_TO_ITK = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit)
+# What a script may leave out.
+_USUAL = {"SamplesPerPixel": 1, "PhotometricInterpretation": "MONOCHROME2"}
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
 
 
@@ -99,6 +101,8 @@ def stored_values(path: Path) -> np.ndarray:
             data.file_meta.TransferSyntaxUID = (
                 uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
             )
+        for keyword, usual in (_USUAL | {"BitsStored": data.BitsAllocated}).items():
+            data.setdefault(keyword, usual)
         syntax = data.file_meta.TransferSyntaxUID
         if syntax in _LEFT_TO_ITK:
             pixels = _decoded_by_itk(data)

@@ -44,6 +44,7 @@ _MODALITIES: dict[str, str] = {
 _SUFFIXES = (".dcm", ".ima")
 _NOT_SLICES = {"LOCALIZER", "PROJECTION IMAGE"}
 _LONGEST_LOCALISER = 45
+_Groups = defaultdict[tuple[str, str, str], list[Slice]]
 
 
 @dataclass(frozen=True)
@@ -75,28 +76,55 @@ def survey(folder: Path) -> list[SeriesFiles]:
     return series_among(visible_files(folder))
 
 
-def series_among(files: Iterable[Path]) -> list[SeriesFiles]:
+def series_among(files: Iterable[Path], *, headers: bool = True) -> list[SeriesFiles]:
+    """Without `headers`, which for a large batch take gigabytes, images cannot be read."""
     structure_sets, damaged = [], []
-    grouped: defaultdict[tuple[str, ...], list[Slice]] = defaultdict(list)
+    proper, makeshift = _Groups(list), _Groups(list)
     for path in files:
         if path.suffix.lower() not in _SUFFIXES and not is_dicom(path):
             continue
         try:
             header = read_header(path)
             with parsing(path):
-                modality = _MODALITIES.get(text(header, "SOPClassUID"))
-                key = (text(header, "PatientID"), text(header, "SeriesInstanceUID"))
+                standard = _MODALITIES.get(text(header, "SOPClassUID"))
+                modality = standard or _stated_modality(header)
                 if modality == RTSTRUCT:
                     structure_sets.append(_structure_set(path, header))
                 elif modality and _NOT_SLICES.isdisjoint(values(header, "ImageType")):
-                    frame_of_reference = text(header, "FrameOfReferenceUID")
-                    grouped[modality, frame_of_reference, *key] += slices_in(path, header)
+                    key = modality, text(header, "PatientID"), text(header, "SeriesInstanceUID")
+                    (proper if standard else makeshift)[key] += slices_in(path, header)
+                    if not headers:
+                        header.clear()
                 elif not modality and _is_cut_early(path, header):
                     damaged.append(path)
         except DamagedError:
             damaged.append(path)
-    images = (_series(key, slices, damaged) for key, slices in grouped.items())
+    images = (
+        _series(key, stack, damaged)
+        for key, slices in (proper or makeshift).items()
+        for stack in _parted(_without_copies(slices), series_uid=key[2])
+    )
     return [*filter(None, images), *structure_sets]
+
+
+def _stated_modality(header: Dataset) -> str:
+    """Of a slice that a script wrote, with its place in the patient but not a scanner's class."""
+    kind = uid.UID(text(header, "SOPClassUID"))
+    is_unclassed = not kind.keyword or kind == uid.SecondaryCaptureImageStorage
+    modality = text(header, "Modality")
+    is_slice = is_unclassed and "ImagePositionPatient" in header and modality in ("CT", "MR", "PT")
+    return modality if is_slice else ""
+
+
+def _parted(slices: list[Slice], series_uid: str) -> Iterable[list[Slice]]:
+    """By folder if a place repeats, since scripts and anonymisers give many series one UID."""
+    places = {(each.source.position, each.orientation) for each in slices}
+    if series_uid and len(places) == len(slices):
+        return [slices]
+    by_folder = defaultdict[Path, list[Slice]](list)
+    for each in slices:
+        by_folder[each.path.parent].append(each)
+    return by_folder.values()
 
 
 def _is_cut_early(path: Path, header: FileDataset) -> bool:
@@ -125,10 +153,9 @@ def _structure_set(path: Path, header: Dataset) -> SeriesFiles:
     )
 
 
-def _series(key: tuple[str, ...], found: list[Slice], damaged: list[Path]) -> SeriesFiles | None:
+def _series(key: tuple[str, ...], slices: list[Slice], damaged: list[Path]) -> SeriesFiles | None:
     """None for what is no stack: a single picture, or an MR localiser's few in three planes."""
-    modality, frame_of_reference, patient_id, series_uid = key
-    slices = _without_copies(found)
+    modality, patient_id, series_uid = key
     parallel = [each for each in slices if each.is_parallel_to(slices[len(slices) // 2])]
     notes = []
     if len(parallel) == len(slices) - 1 > 2:
@@ -145,7 +172,7 @@ def _series(key: tuple[str, ...], found: list[Slice], damaged: list[Path]) -> Se
     return SeriesFiles(
         modality,
         patient_id,
-        frame_of_reference,
+        slices[0].frame_of_reference,
         series_uid,
         files,
         slices[0].source.header,
@@ -157,9 +184,9 @@ def _series(key: tuple[str, ...], found: list[Slice], damaged: list[Path]) -> Se
 def _without_copies(slices: Sequence[Slice]) -> list[Slice]:
     unique: dict[object, Slice] = {}
     for each in slices:
-        with parsing(each.path):
-            instance = text(each.source.header, "SOPInstanceUID") or each.path
-        unique.setdefault((instance, each.source.frame, each.source.position), each)
+        unique.setdefault(
+            (each.instance or each.path, each.source.frame, each.source.position), each
+        )
     return list(unique.values())
 
 

@@ -32,6 +32,8 @@ class Slice:
 
     path: Path
     source: Source
+    instance: str
+    frame_of_reference: str
     orientation: tuple[float, ...]
     spacing: tuple[float, ...]
     size: tuple[int, int]
@@ -66,6 +68,8 @@ def slices_in(path: Path, header: FileDataset) -> list[Slice]:
         return Slice(
             path,
             Source(header, numbers("PlanePositionSequence", "ImagePositionPatient"), frame),
+            instance=text(header, "SOPInstanceUID"),
+            frame_of_reference=text(header, "FrameOfReferenceUID"),
             orientation=numbers("PlaneOrientationSequence", "ImageOrientationPatient"),
             spacing=numbers("PixelMeasuresSequence", "PixelSpacing")[::-1],
             size=(int(header.Columns), int(header.Rows)),

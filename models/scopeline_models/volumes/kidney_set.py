@@ -13,7 +13,7 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.dicom_series import survey
 from scopeline_models.volumes.kidney_round import CORRECTED, MASKS, ROUND_RECORD, Round, in_order
 from scopeline_models.volumes.pairing import Pairing, distinct_names, spellings
-from scopeline_models.volumes.reading import find_scans, read_mask, read_scan
+from scopeline_models.volumes.reading import find_scans, read_drawn_mask, read_scan
 from scopeline_models.volumes.subject import KIDNEY, Entry, Subject
 
 IMAGES = "images"
@@ -118,4 +118,4 @@ def _patient(one: _Labelled) -> str:
 
 def _subject(one: _Labelled) -> Subject:
     scan = read_scan(one.scan)
-    return Subject(scan.image, structures={KIDNEY: read_mask(one.mask, scan) > 0})
+    return Subject(scan.image, structures={KIDNEY: read_drawn_mask(one.mask, scan) > 0})

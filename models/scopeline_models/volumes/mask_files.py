@@ -7,21 +7,22 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.scan import image_like
+from scopeline_models.volumes.grids import like
 
 _FEW_LABELS = 8
+_SLACK_VOXELS = 0.25
 
 
 def labels_in(image: sitk.Image, path: Path) -> sitk.Image:
     voxels = sitk.GetArrayViewFromImage(image)
     if voxels.ndim == 4:
-        return image_like(_flattened(image, path), image)
+        return like(_flattened(image, path), image)
     if voxels.dtype.kind == "f":
         voxels = _whole_numbers(np.nan_to_num(voxels), path)
     marked = voxels != 0
     labels = np.unique(voxels[marked])
     if len(labels) == 1 and labels[0] >= 255:
-        return image_like(marked.astype(np.uint8), image)
+        return like(marked.astype(np.uint8), image)
     # An 8-bit scan has as few values as an atlas, but they change from one voxel to the next.
     if labels.min(initial=0) < 0 or (
         len(labels) > _FEW_LABELS and np.count_nonzero(np.diff(voxels)) > marked.sum() * 0.6
@@ -29,7 +30,7 @@ def labels_in(image: sitk.Image, path: Path) -> sitk.Image:
         raise _is_a_scan(path)
     if labels.max(initial=0) > 255:
         raise ScopelineError(f"{path} has values over 255; give a mask with labels from 1 to 255.")
-    return image_like(voxels.astype(np.uint8), image)
+    return like(voxels.astype(np.uint8), image)
 
 
 def _whole_numbers(voxels: np.ndarray, path: Path) -> np.ndarray:
@@ -72,7 +73,7 @@ def on_grid(mask: sitk.Image, grid: sitk.Image, path: Path) -> sitk.Image:
     """By nearest neighbour, which is exact for the same voxels reordered or cropped."""
     voxels = sitk.GetArrayViewFromImage(mask)
     if _is_same_grid(mask, grid):
-        return image_like(voxels, grid)
+        return like(voxels, grid)
     moved = sitk.Resample(mask, grid, interpolator=sitk.sitkNearestNeighbor)
     if not (marked := np.count_nonzero(voxels)):
         return moved
@@ -81,7 +82,7 @@ def on_grid(mask: sitk.Image, grid: sitk.Image, path: Path) -> sitk.Image:
             f"{path} has the scan's size but lies elsewhere in the patient; give the mask drawn "
             "on this scan, saved with the scan's position and orientation."
         )
-    whole = image_like(np.ones(grid.GetSize()[::-1], np.uint8), grid)
+    whole = like(np.ones(grid.GetSize()[::-1], np.uint8), grid)
     covered = sitk.Resample(whole, mask, interpolator=sitk.sitkNearestNeighbor)
     if lost := np.count_nonzero(voxels[sitk.GetArrayViewFromImage(covered) == 0]):
         raise ScopelineError(
@@ -93,6 +94,14 @@ def on_grid(mask: sitk.Image, grid: sitk.Image, path: Path) -> sitk.Image:
     return moved
 
 
+def shares_voxels(mask: sitk.Image, grid: sitk.Image) -> bool:
+    """As a mask that was drawn on the scan does, even if it has been cropped or reordered."""
+    corners = _corners(mask, grid)
+    spans = np.sort(np.ptp(corners, axis=0))
+    is_aligned = np.abs(corners - corners.round()).max() < _SLACK_VOXELS
+    return bool(is_aligned and np.array_equal(spans.round() + 1, sorted(mask.GetSize())))
+
+
 def _corners(image: sitk.Image, grid: sitk.Image) -> np.ndarray:
     """Where the corner voxels of `image` are, as indices of `grid`."""
     corners = product(*((0, length - 1) for length in image.GetSize()))
@@ -102,7 +111,7 @@ def _corners(image: sitk.Image, grid: sitk.Image) -> np.ndarray:
 
 def _is_same_grid(mask: sitk.Image, grid: sitk.Image) -> bool:
     offsets = _corners(mask, grid) - _corners(grid, grid)
-    return mask.GetSize() == grid.GetSize() and np.abs(offsets).max() < 0.25
+    return mask.GetSize() == grid.GetSize() and np.abs(offsets).max() < _SLACK_VOXELS
 
 
 def _has_lost_its_place(mask: sitk.Image, grid: sitk.Image) -> bool:

@@ -13,7 +13,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.scan import image_like, without_fourth_axis
+from scopeline_models.volumes.grids import like
+from scopeline_models.volumes.scan import without_fourth_axis
 from scopeline_models.volumes.volume_checks import (
     CONVERT_AGAIN,
     DamagedError,
@@ -36,6 +37,7 @@ _FIELDS = {
     "sform_code": ("<i2", 254),
     "srow": ("(3,4)<f4", 280),
 }
+_DATATYPES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 768, 1024, 1280, 1536, 1792, 2048, 2304)
 _FLOATS = {16: "f4", 64: "f8"}
 _SCANNER_COORDINATES = 1
 
@@ -77,6 +79,7 @@ def _view_of(stored: bytearray, path: Path) -> np.ndarray:
         header = header.view(layout.newbyteorder())
     if not (
         0 < header["dim"][0] < 8
+        and header["datatype"] in _DATATYPES
         and 0 < header["bitpix"] <= 256
         and 0 <= header["vox_offset"] < 2**30
         and (header["sform_code"] <= 0 or np.isfinite(header["srow"]).all())
@@ -117,4 +120,4 @@ def _with_nan_restored(image: sitk.Image, plain: Path, header: np.ndarray) -> si
     if stored.size < voxels.size:
         raise EOFError
     finite = np.isfinite(stored).reshape(voxels.shape)
-    return image if finite.all() else image_like(np.where(finite, voxels, np.nan), image)
+    return image if finite.all() else like(np.where(finite, voxels, np.nan), image)

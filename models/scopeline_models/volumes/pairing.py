@@ -95,4 +95,6 @@ def masks_in(folder: Path) -> list[Path]:
 
 
 def is_named_as_mask(path: Path) -> bool:
-    return volume_suffix(path) == ".seg.nrrd" or bool(_MASK_WORDS.search(folded(scan_name(path))))
+    return volume_suffix(path) == ".seg.nrrd" or bool(
+        _MASK_WORDS.search(f"_{folded(scan_name(path))}")
+    )

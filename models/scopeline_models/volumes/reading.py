@@ -11,12 +11,21 @@ from scopeline_models.datasets.names import some_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.dicom_files import is_dicom
 from scopeline_models.volumes.dicom_series import RTSTRUCT, SeriesFiles, read_series, series_among
-from scopeline_models.volumes.mask_files import labels_in, on_grid
-from scopeline_models.volumes.scan import Scan, image_like
+from scopeline_models.volumes.grids import like
+from scopeline_models.volumes.mask_files import labels_in, on_grid, shares_voxels
+from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.scan_paths import scan_name, visible_files, volume_suffix
 from scopeline_models.volumes.volume_files import read_volume, write_volume
 
-__all__ = ["find_scans", "read_mask", "read_scan", "scan_name", "write_mask"]
+__all__ = [
+    "find_scans",
+    "read_drawn_mask",
+    "read_labels",
+    "read_mask",
+    "read_scan",
+    "scan_name",
+    "write_mask",
+]
 
 _FORMATS = "NIfTI, NRRD or MetaImage"
 
@@ -34,15 +43,31 @@ def read_scan(path: Path) -> Scan:
 
 def read_mask(path: Path, scan: Scan) -> sitk.Image:
     """uint8 labels on the scan's grid. A mask of 0 and 255 comes back as 0 and 1."""
+    return on_grid(read_labels(path), scan.image, path)
+
+
+def read_drawn_mask(path: Path, scan: Scan) -> sitk.Image:
+    """As `read_mask`, where no warning would be seen: one that needs resampling is refused."""
+    mask = on_grid(labels := read_labels(path), scan.image, path)
+    if not shares_voxels(labels, scan.image):
+        raise ScopelineError(
+            f"{path} is not on the grid of the scan {scan.name}, so may be another scan's; if it "
+            "is this one's, resample it with `scopeline kidney SCAN --mask MASK --out DIR`."
+        )
+    return mask
+
+
+def read_labels(path: Path) -> sitk.Image:
+    """A mask on its own grid."""
     _check_exists(path)
     if path.is_dir() or not volume_suffix(path):
         raise ScopelineError(f"{path} is not a mask's file; give one as {_FORMATS}.")
-    return on_grid(labels_in(read_volume(path), path), scan.image, path)
+    return labels_in(read_volume(path), path)
 
 
 def write_mask(mask: sitk.Image, path: Path) -> None:
     """Whole or not at all, with the geometry and nothing else of any header."""
-    write_volume(image_like(sitk.GetArrayViewFromImage(mask).astype(np.uint8), mask), path)
+    write_volume(like(sitk.GetArrayViewFromImage(mask).astype(np.uint8), mask), path)
 
 
 def find_scans(paths: Iterable[Path]) -> list[Path]:
@@ -54,7 +79,7 @@ def find_scans(paths: Iterable[Path]) -> list[Path]:
         if path.is_dir():
             files = visible_files(path)
             below = [file for file in files if volume_suffix(file)]
-            below += [series.place for series in _images_among(files)]
+            below += [series.place for series in _images_among(files, headers=False)]
         for scan in below:
             found.setdefault(scan.resolve(), scan)
     return sorted(found.values(), key=natural_order)
@@ -65,8 +90,8 @@ def _check_exists(path: Path) -> None:
         raise ScopelineError(f"{path} does not exist; check the path.")
 
 
-def _images_among(files: Iterable[Path]) -> list[SeriesFiles]:
-    return [series for series in series_among(files) if series.modality != RTSTRUCT]
+def _images_among(files: Iterable[Path], *, headers: bool = True) -> list[SeriesFiles]:
+    return [one for one in series_among(files, headers=headers) if one.modality != RTSTRUCT]
 
 
 def _only_series_in(folder: Path) -> SeriesFiles:
@@ -115,4 +140,4 @@ def _read_file(path: Path) -> Scan:
             raise ScopelineError(f"{path} has no voxel with a value; export it again.")
         voxels = np.where(finite, voxels, voxels[finite].min())
         warnings.append(f"Voxels with no value ({(~finite).sum():,}) were given the scan's lowest.")
-    return Scan(image_like(voxels, image), scan_name(path), None, tuple(warnings))
+    return Scan(like(voxels, image), scan_name(path), None, tuple(warnings))

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scopeline_models.errors import ScopelineError
 from scopeline_models.stored import Record
 from scopeline_models.volumes.bspline import fit_bspline
+from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.lungs import Mask, body_of, lung_centroid
 from scopeline_models.volumes.patient_grids import AIR_HU, coarse_ct, covering, inside
-from scopeline_models.volumes.scan import image_like
 
 _WORKING_MM, _SEARCH_MM = 3.0, 12.0
 _FIELD_MM = 6.0
@@ -63,7 +63,7 @@ def register(planning: sitk.Image, other: sitk.Image) -> Registration:
     start, shift = _start(fixed, moving, body)
     shifted = sitk.TranslationTransform(3, shift.tolist())
     shared = body & inside(other, fixed, shifted)
-    within = image_like(shared.astype(np.uint8), fixed)
+    within = like(shared.astype(np.uint8), fixed)
     before = _match(fixed, moving, shifted, shared)
     try:
         spline = fit_bspline(fixed, _brought_over(moving, fixed, shift), within)
@@ -143,7 +143,7 @@ def _start(
 def _search(fixed: sitk.Image, body: Mask, moving: sitk.Image, other_body: Mask) -> Vector:
     """The best of all shifts on a coarse grid, with the couches taken away."""
     small, other = (
-        coarse_ct(sitk.Mask(ct, image_like(mask.astype(np.uint8), ct), AIR_HU), _SEARCH_MM)
+        coarse_ct(sitk.Mask(ct, like(mask.astype(np.uint8), ct), AIR_HU), _SEARCH_MM)
         for ct, mask in ((fixed, body), (moving, other_body))
     )
     corner, other_corner = np.array(small.GetOrigin()), np.array(other.GetOrigin())

@@ -15,8 +15,9 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.contours import filled
 from scopeline_models.volumes.dicom_files import is_dicom, parsing, text
 from scopeline_models.volumes.dicom_series import referenced_series_uid
+from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.rtstruct_writing import write_rtstruct
-from scopeline_models.volumes.scan import Scan, image_like, index_to_patient
+from scopeline_models.volumes.scan import Scan, index_to_patient
 from scopeline_models.volumes.volume_checks import DamagedError
 
 __all__ = ["read_rtstruct", "roi_names", "write_rtstruct"]
@@ -181,4 +182,4 @@ def _mask(planes: _Planes, axis: int, thickness: float, image: sitk.Image) -> si
         is_between = (above - below < 1.2 * thickness).any()
         if is_between or -reach <= index - nearest < reach:
             slices[index] = filled(planes[nearest], slices.shape[1:])
-    return image_like(voxels, image)
+    return like(voxels, image)

@@ -37,13 +37,6 @@ class Scan:
     warnings: tuple[str, ...] = ()
 
 
-def image_like(voxels: np.ndarray, grid: sitk.Image) -> sitk.Image:
-    """With the geometry of `grid` and none of its header."""
-    image = sitk.GetImageFromArray(voxels)
-    image.CopyInformation(grid)
-    return image
-
-
 def index_to_patient(image: sitk.Image) -> np.ndarray:
     """Its columns are one step along each axis, in mm."""
     return np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()

@@ -11,7 +11,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.itk_messages import itk_silenced
+from scopeline_models.volumes.itk_messages import itk_silenced, stderr_closed
 from scopeline_models.volumes.nifti import read_nifti
 from scopeline_models.volumes.scan import without_fourth_axis
 from scopeline_models.volumes.scan_paths import NIFTI, volume_suffix
@@ -25,6 +25,8 @@ from scopeline_models.volumes.volume_checks import (
 from scopeline_models.volumes.whole_file import written_whole
 
 _LONGEST_TEXT_HEADER = 2**20
+_NRRD_END, _META_END = r"\n\r?\n", r"\nElementDataFile.*\n"
+_ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 
 
 def read_volume(path: Path) -> sitk.Image:
@@ -32,7 +34,10 @@ def read_volume(path: Path) -> sitk.Image:
     suffix = volume_suffix(path)
     try:
         with itk_silenced():
-            return read_nifti(path) if suffix in NIFTI else _read_text_headed(path, suffix)
+            if suffix in NIFTI:
+                return read_nifti(path)
+            with stderr_closed():
+                return _read_text_headed(path, suffix)
     except (EOFError, RuntimeError, gzip.BadGzipFile, zlib.error):
         raise DamagedError(path) from None
 
@@ -56,8 +61,9 @@ def write_volume(image: sitk.Image, path: Path) -> None:
 def _read_text_headed(path: Path, suffix: str) -> sitk.Image:
     """The header is looked at here too, since ITK invents a missing spacing or orientation."""
     with path.open("rb") as file:
-        start = file.read(_LONGEST_TEXT_HEADER).decode("latin-1").replace("\r", "")
-    header = re.split(r"\n\n|\nElementDataFile", start, maxsplit=1)[0]
+        start = file.read(_LONGEST_TEXT_HEADER).decode("latin-1")
+    end = re.search(_NRRD_END if suffix.endswith("nrrd") else _META_END, start)
+    header = start[: end.end() if end else None].replace("\r", "")
 
     def stated(pattern: str) -> str:
         found = re.search(rf"^(?:{pattern}) *[:=] *(.*)", header, re.M | re.I)
@@ -77,6 +83,23 @@ def _read_text_headed(path: Path, suffix: str) -> sitk.Image:
     check_placed(path, spaced=spaced and are_lengths(reader.GetSpacing()), oriented=oriented)
     if set(re.findall(r'"(\w+)"', stated("space units"))[:3]) - {"mm"}:
         raise ScopelineError(f"{path} is not in millimetres; save it so, or as NIfTI.")
+    if end and (stated("encoding") in ("gz", "gzip") or stated("CompressedData") == "True"):
+        apart = stated("ElementDataFile").strip()
+        if apart.upper() in ("", "LOCAL"):
+            _check_stream(path, end.end())
+        elif (data := path.parent / apart).is_file():
+            _check_stream(data, 0)
     image = without_fourth_axis(reader.Execute())
     check_square(np.reshape(image.GetDirection(), (3, 3)), path)
     return image
+
+
+def _check_stream(path: Path, start: int) -> None:
+    """ITK skips the checksum, and may give whatever was in memory for what it cannot unpack."""
+    unpacker = zlib.decompressobj(_ZLIB_OR_GZIP)
+    with path.open("rb") as file:
+        file.seek(start)
+        while not unpacker.eof:
+            if not (block := file.read(2**16)):
+                raise EOFError
+            unpacker.decompress(block)

@@ -78,6 +78,17 @@ def test_a_mask_from_another_grid_is_flagged(small):
     assert "another grid" in printed_by("kidney", *files)
 
 
+def test_what_a_batch_takes_for_masks_is_named(bundle, small):
+    saved(small[0], Path("scans/N4_corrected.nii"))
+    with pytest.raises(ScopelineError, match=r"as masks, by name: scans.N4_corrected"):
+        printed_by("kidney", "scans", "--model", bundle)
+    saved(small[0], Path("scans/p1/T2.nii"))
+    saved(small[1], Path("scans/p1/mask.nii"))
+    passed_over, measured, *_ = printed_by("kidney", "scans", "--model", bundle).splitlines()
+    assert all(name in passed_over for name in ("N4_corrected.nii", "mask.nii"))
+    assert measured.startswith("T2: total")
+
+
 def test_it_needs_a_model_or_a_mask_and_not_both():
     with pytest.raises(ScopelineError, match="kidney train"):
         printed_by("kidney", "scan.nii")

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from scopeline.overlay.slices import Outline, SlicePlane, outlined_slices
+from scopeline.overlay.slices import Outline, outlined_slices
+from scopeline_models.runtime.scan_manifest import Plane
 from support.kidneys import LEFT, ORIENTATIONS, blob, scan_of
 
 RED = "#ff0000"
@@ -18,9 +19,9 @@ def red_box(picture):
 @pytest.mark.parametrize(
     ("plane", "longer_mm", "place_mm"),
     [
-        (SlicePlane.AXIAL, 400, (60, 30)),
-        (SlicePlane.CORONAL, 400, (60, -80)),
-        (SlicePlane.SAGITTAL, 320, (30, -80)),
+        (Plane.AXIAL, 400, (60, 30)),
+        (Plane.CORONAL, 400, (60, -80)),
+        (Plane.SAGITTAL, 320, (30, -80)),
     ],
 )
 def test_a_ball_at_the_upper_left_back_is_round_and_where_radiologists_look(
@@ -48,3 +49,10 @@ def test_context_chooses_neither_slices_nor_crop_and_a_window_sets_the_greys():
     (picture,) = outlined_slices(image, outlines, count=1, margin_mm=10, window=(0, 600))
     assert red_box(picture)[1].min() > 0.6
     assert int(picture[150, 150, 0]) == pytest.approx(127, abs=6)
+
+
+def test_an_outline_that_the_crop_cuts_is_not_drawn_along_its_edge():
+    image, mask = scan_of(blob(*LEFT))
+    outlines = [Outline(mask, "#00ff00"), Outline(image >= 0, RED, context=True)]
+    (picture,) = outlined_slices(image, outlines, count=1, margin_mm=10)
+    assert not (picture == (0, 0, 255, 255)).all(-1).any()

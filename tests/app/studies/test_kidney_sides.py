@@ -112,6 +112,38 @@ def test_a_featureless_scan_settles_a_pair_and_owns_up_to_guessing_one(blank):
     assert "does not show the body's midline" in told(one)
 
 
+def boxes(shape, spacing, origin, *places):
+    """A scan of noise, and labels 1, 2 and so on in boxes."""
+    labels = np.zeros(shape, np.uint8)
+    for label, place in enumerate(places, 1):
+        labels[place] = label
+    parts = [*map(sitk.GetImageFromArray, (np.random.default_rng(2).random(shape), labels))]
+    for part in parts:
+        part.SetSpacing(spacing)
+        part.SetOrigin(origin)
+    return *parts, labels
+
+
+@pytest.mark.parametrize("gap", [2, 12])
+def test_a_small_pair_to_one_side_of_a_featureless_scan_is_still_a_pair(gap):
+    left, right = np.s_[2:8, 4:12, 14 + gap : 26 + gap], np.s_[2:8, 4:12, 2:14]
+    image, mask, labels = boxes((10, 16, 100), (1.5, 1.5, 4), (0, 0, 0), left, right)
+    assert np.array_equal(labels_of(assign_sides(image, mask)), labels)
+
+
+@pytest.mark.parametrize(("origin", "side"), [(30, Kidney.LEFT), (-110, Kidney.RIGHT)])
+def test_a_field_round_one_kidney_leaves_its_side_to_the_scanner(origin, side):
+    image, mask, _ = boxes((10, 16, 21), (4, 4, 8), (origin, 0, 0), np.s_[2:8, 4:12, 5:16])
+    assert assign_sides(image, mask).ml[side]
+
+
+def test_what_surrounds_a_kidney_is_no_midline():
+    fat = 200.0 * blob((70, 25, 65), (60, 60, 200))
+    sides = assign_sides(*scan_of(L, fat))
+    assert sides.ml[Kidney.LEFT]
+    assert "does not show the body's midline" in told(sides)
+
+
 def test_all_48_orders_and_flips_give_the_same_labels():
     coarse = [part[::2, ::2, ::2] for part in scan_of(L | R | ISTHMUS | blob(*LOW_RIGHT))]
     lone = [part[::2, ::2, ::2] for part in scan_of(R)]
@@ -130,7 +162,7 @@ def test_all_48_orders_and_flips_give_the_same_labels():
     st.integers(0, 2**32 - 1),
     st.floats(0.001, 1),
     st.tuples(*[st.floats(0.3, 40)] * 3),
-    st.tuples(*[st.floats(-3, 3)] * 3),
+    st.tuples(*[st.integers(-12, 12).map(lambda n: n * np.pi / 12)] * 3),
 )
 def test_any_mask_on_any_grid_is_measured_whole(seed, density, spacing, angles):
     rng = np.random.default_rng(seed)

@@ -91,6 +91,7 @@ def table(tmp_path, text, *batches):
         "subject,vendor,repeat,total_ml\n7,GE,10,310.5\n7,GE,2,300\n7,Philips,1,320\n",
         "Study\nPatient ID;Make;Site;TKV (l)\n007;GE;x;0,3\n7;ge;y;0,3105\n7;Philips;z;0,32",
         "Subject,Age,GE 1,GE 2 (ml),philips\n7,61,300,310.5,320\nMean,61,300,310.5,320\n",
+        "subject,vendor,tkv\n7\u200b,GE,300\n\u200e7,G\u00adE,310.5\n7 \ufeff,Philips,320\n",
         "id,vendor,left_ml,volume\n7,GE,1,300\n7,GE,1,310.5\n7,Philips,1,320\n8,GE,,n/a\n",
     ],
 )

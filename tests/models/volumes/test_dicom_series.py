@@ -1,4 +1,5 @@
 import shutil
+import tracemalloc
 from contextlib import suppress
 
 import numpy as np
@@ -146,9 +147,36 @@ def test_slices_off_an_even_grid_are_refused(tmp_path, heights, sideways, cause)
 
 def test_echoes_are_named(tmp_path):
     for echo in (2, 4):
-        write_series(tmp_path / str(echo), noise(), "MR", SeriesInstanceUID="2.25.7", EchoTime=echo)
+        for data in datasets_of(noise(), "MR", SeriesInstanceUID="2.25.7", EchoTime=echo):
+            data.save_as(tmp_path / data.SOPInstanceUID, enforce_file_format=True)
     with pytest.raises(ScopelineError, match="several echoes at"):
         read_scan(tmp_path)
+
+
+@pytest.mark.parametrize("kind", [None, uid.SecondaryCaptureImageStorage, "2.25.8"])
+def test_a_scripts_series_with_few_tags_reads(tmp_path, kind):
+    absent = dict.fromkeys(["SamplesPerPixel", "PhotometricInterpretation", "BitsStored"])
+    for data in datasets_of(noise(), "MR", SOPClassUID=kind, **absent):
+        data.FrameOfReferenceUID = uid.generate_uid()
+        data.save_as(tmp_path / f"{data.InstanceNumber}.dcm")
+    assert_same_in_patient(read_scan(*find_scans([tmp_path])).image, noise())
+
+
+@pytest.mark.parametrize(("series", "tilt"), [("2.25.7", 0), (None, 0.2)])
+def test_folders_part_series_that_their_uid_does_not(tmp_path, series, tilt):
+    images = {tmp_path / "a": noise((0, 0, 0)), tmp_path / "b": noise((tilt, 0, 0))}
+    for folder, image in images.items():
+        write_series(folder, image, "MR", SeriesInstanceUID=series)
+    assert find_scans([tmp_path]) == [*images]
+
+
+def test_finding_scans_keeps_no_headers(tmp_path):
+    write_series(tmp_path, noise(shape=(20, 4, 4)), ICCProfile=bytes(100_000))
+    tracemalloc.start()
+    find_scans([tmp_path])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1_000_000
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 import SimpleITK as sitk
 from hypothesis import given
@@ -71,3 +72,15 @@ def test_names_differ_and_end_in_the_scans_own(places):
     names = distinct_names(Path("/study", *place).with_suffix(".nii") for place in places)
     assert len({*names.values()}) == len(places)
     assert all(name.endswith(path.stem) for path, name in names.items())
+
+
+def test_training_takes_a_cropped_or_reordered_mask_but_none_from_another_grid(tmp_path):
+    (entry,) = kidney_entries([a_set(tmp_path, images=["a"], masks=["a"])])
+    saved(sitk.DICOMOrient(IMAGE[1:4, 2:, :], "RIA"), mask := tmp_path / "masks/a.nii.gz")
+    assert sitk.GetArrayFromImage(entry.read().structures["kidney"]).sum() == 36
+    shifted = IMAGE[1:4, 1:4, :]
+    shifted.SetOrigin(np.add(shifted.GetOrigin(), (0.8, 0, 0)).tolist())
+    for other in (shifted, IMAGE[::2, :, :], sitk.Expand(IMAGE, (2, 2, 1))):
+        saved(other, mask)
+        with pytest.raises(ScopelineError, match="not on the grid of the scan a"):
+            entry.read()

@@ -3,8 +3,9 @@ import pytest
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.reading import read_mask, write_mask
-from scopeline_models.volumes.scan import Scan, image_like
+from scopeline_models.volumes.scan import Scan
 from support.oriented import ORIENTATIONS, labels_on, noise, voxels_of
 
 SCAN = Scan(noise((0.2, -0.3, 0.4)), "scan")
@@ -16,7 +17,7 @@ MARKED = LABELS > 0
 @pytest.fixture
 def read_back(tmp_path):
     def read(mask, name="mask.nii"):
-        image = mask if isinstance(mask, sitk.Image) else image_like(mask, SCAN.image)
+        image = mask if isinstance(mask, sitk.Image) else like(mask, SCAN.image)
         sitk.WriteImage(image, tmp_path / name)
         found = read_mask(tmp_path / name, SCAN)
         assert found.GetPixelID() == sitk.sitkUInt8
@@ -75,7 +76,7 @@ def test_a_mask_that_lies_elsewhere_is_refused(read_back):
 @pytest.mark.parametrize(("second", "label"), [(1, 2), (7, 7)])
 def test_slicer_layers_become_labels_and_the_earlier_wins(read_back, second, label):
     over = np.roll(LABELS == 1, 1, axis=2)
-    layers = image_like(np.stack([LABELS == 1, over * second], -1).astype(np.uint8), SCAN.image)
+    layers = like(np.stack([LABELS == 1, over * second], -1).astype(np.uint8), SCAN.image)
     layers = layers[1:4, 2:5, 1:4]
     for number, value in enumerate((1, second)):
         for key, stated in {"ID": "a", "Layer": number, "LabelValue": value}.items():

@@ -4,10 +4,10 @@ import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes import registration
+from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.lungs import body_of, lung_centroid
 from scopeline_models.volumes.reading import read_scan
 from scopeline_models.volumes.registration import RegistrationFigures, judge, register
-from scopeline_models.volumes.scan import image_like
 from support.dicom_scans import unpacked
 from support.patients import moved
 from support.volumes import chest
@@ -27,7 +27,7 @@ def test_lungs_are_found_beside_a_hollow_couch():
         padded := sitk.ConstantPad(CHEST.image, (0,) * 3, (0, 20, 0), -1000)
     )
     values[:, 46:66, 2:62], values[:, 47:65, 3:61] = 200, -850
-    ct = image_like(values, padded)
+    ct = like(values, padded)
     shape = sitk.LabelShapeStatisticsImageFilter()
     shape.Execute(CHEST.structures["lung"])
     assert lung_centroid(ct, body_of(ct)) == pytest.approx(shape.GetCentroid(1), abs=1)
@@ -68,7 +68,7 @@ def test_without_whole_lungs_the_start_is_searched_for_and_flagged(unbent, slice
 
 
 def test_another_body_or_none_is_refused(unbent):
-    turned = image_like(
+    turned = like(
         sitk.GetArrayFromImage(CHEST.image).swapaxes(0, 1), sitk.Image((64, 32, 48), sitk.sitkUInt8)
     )
     turned.SetSpacing((2.5, 6, 4))

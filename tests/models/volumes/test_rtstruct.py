@@ -14,9 +14,10 @@ from hypothesis.extra.numpy import arrays
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.contours import filled, outlines
 from scopeline_models.volumes.dicom_seg import write_seg
+from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.reading import read_scan
 from scopeline_models.volumes.rtstruct import read_rtstruct, roi_names, write_rtstruct
-from scopeline_models.volumes.scan import Scan, image_like
+from scopeline_models.volumes.scan import Scan
 from support.dicom_scans import datasets_of, enhanced, item, save_series, unpacked, write_series
 from support.oriented import assert_same_in_patient, noise, voxels_of
 
@@ -46,7 +47,7 @@ def masks_on(scan):
     """Full of holes, islands and single voxels, and overlapping."""
     chance = np.random.default_rng(1).random(scan.image.GetSize()[::-1])
     marked = {"gtv": chance > 0.8, "肺 gauche é": chance > 0.2}
-    return {name: image_like(each.astype(np.uint8), scan.image) for name, each in marked.items()}
+    return {name: like(each.astype(np.uint8), scan.image) for name, each in marked.items()}
 
 
 @pytest.fixture(scope="module")
@@ -165,7 +166,7 @@ def test_a_contour_over_64_kb(tmp_path):
     big = read_scan(write_series(tmp_path / "ct", noise(OBLIQUE, (2, 70, 70))))
     sieve = np.zeros((2, 70, 70), np.uint8)
     sieve[0], sieve[0, 1::2, 1::2] = 1, 0
-    write_rtstruct(tmp_path / "rs", big, {"lung": image_like(sieve, big.image)}, "model")
+    write_rtstruct(tmp_path / "rs", big, {"lung": like(sieve, big.image)}, "model")
     contour = pydicom.dcmread(tmp_path / "rs").ROIContourSequence[0].ContourSequence[0]
     assert contour.get_item("ContourData").length > 2**16
     assert np.array_equal(voxels_of(read_rtstruct(tmp_path / "rs", big)["lung"]), sieve)

@@ -195,3 +195,21 @@ def test_scans_are_found_once_and_in_order(tmp_path):
         read_scan(*find_scans([tmp_path / "notes.txt"]))
     with pytest.raises(ScopelineError, match="does not exist"):
         find_scans([tmp_path / "absent"])
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("a.mha", lambda whole: whole[:60]),
+        ("a.mha", lambda whole: whole[:-40]),
+        ("a.mha", lambda whole: whole[:-80] + b"x" * 80),
+        ("a.nrrd", lambda whole: whole[:-30] + bytes([whole[-30] ^ 1]) + whole[-29:]),
+        ("a.nii", lambda whole: whole[:70] + b"x" + whole[71:]),
+    ],
+)
+def test_damage_is_refused_with_no_word_from_itk(tmp_path, capfd, name, damage):
+    sitk.WriteImage(noise(), path := tmp_path / name, True)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(ScopelineError, match="damaged"):
+        read_scan(path)
+    assert capfd.readouterr() == ("", "")

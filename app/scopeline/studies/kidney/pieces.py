@@ -60,7 +60,7 @@ class Pieces:
 
     @classmethod
     def of(cls, mask: NDArray, steps: NDArray) -> Self:
-        """`mask` is boolean and not empty; `steps` are those of `Upright`."""
+        """`mask` is boolean and not empty; each row of `steps` is a voxel along an axis, in mm."""
         box = ndimage.find_objects(mask.view(np.uint8))[0]
         numbered, _ = ndimage.label(inside := mask[box], np.ones((3, 3, 3)))
         indices, piece = np.argwhere(inside) + [axis.start for axis in box], numbered[inside] - 1

@@ -9,16 +9,15 @@ import numpy as np
 import SimpleITK as sitk
 from numpy.typing import NDArray
 
-from scopeline.studies.kidney.midline import find_midline
+from scopeline.studies.kidney.midline import CENTRAL_MM, find_midline
 from scopeline.studies.kidney.pieces import Body, Pieces
-from scopeline_models.volumes.scan import image_like
-from scopeline_models.volumes.upright import Upright
+from scopeline_models.volumes.grids import canonical, like, voxel_ml
+from scopeline_models.volumes.scan import index_to_patient
 
 # How far a transplant's centre lies below that of two native kidneys, and of one.
 _BELOW_TWO_MM, _BELOW_ONE_MM = 80, 100
 _LEVEL_MM = 70
 _FUSED_WIDTH_MM, _FUSED_SHARE = 100, 0.15
-_CENTRAL_MM = 20
 _TOLD_SHARE = 0.05
 
 
@@ -44,16 +43,17 @@ class Sides:
 
 def assign_sides(image: sitk.Image, mask: sitk.Image) -> Sides:
     """Every voxel of `mask` that is not 0 gets a label, whatever its value was."""
-    grid = Upright(image)
-    inside = np.ascontiguousarray(grid.voxels(mask) != 0)
-    labels = np.zeros(image.GetSize()[::-1], np.uint8)
+    upright = canonical(image)
+    inside = sitk.GetArrayFromImage(canonical(mask)) != 0
+    labels = np.zeros(inside.shape, np.uint8)
     if not inside.any():
-        nothing = dict.fromkeys(Kidney, 0.0)
-        return Sides(image_like(labels, image), nothing, ("The mask is empty.",))
-    pieces = Pieces.of(inside, grid.steps)
+        nothing = sitk.Cast(mask, sitk.sitkUInt8)
+        return Sides(nothing, dict.fromkeys(Kidney, 0.0), ("The mask is empty.",))
+    steps = index_to_patient(upright).T[::-1]
+    pieces = Pieces.of(inside, steps)
     low = _transplants(pieces.bodies)
     natives = [body for body, is_low in zip(pieces.bodies, low, strict=True) if not is_low]
-    midline = find_midline(natives, grid.voxels(image), inside, grid)
+    midline = find_midline(natives, upright, inside, steps)
 
     fused = np.array([_straddles(body, midline.x) for body in pieces.bodies]) & ~low
     across = np.where(
@@ -61,21 +61,21 @@ def assign_sides(image: sitk.Image, mask: sitk.Image) -> Sides:
     )
     kidneys = np.where(across > midline.x, Kidney.LEFT, Kidney.RIGHT)
     kidneys[low[pieces.body]] = Kidney.TRANSPLANT
-    grid.view(labels)[*pieces.indices.T] = kidneys
+    labels[*pieces.indices.T] = kidneys
 
-    voxel_ml = float(grid.spacing.prod()) / 1000
-    ml = {kidney: np.count_nonzero(kidneys == kidney) * voxel_ml for kidney in Kidney}
+    ml = {kidney: np.count_nonzero(kidneys == kidney) * voxel_ml(upright) for kidney in Kidney}
     warnings = [*_census(ml), *_flaws(pieces, kidneys, inside.shape)]
     if fused.any():
         warnings.append("The kidneys are fused or touch, so they are parted at the midline.")
-    elif any(abs(body.centre[0] - midline.x) < _CENTRAL_MM for body in natives):
+    elif any(abs(body.centre[0] - midline.x) < CENTRAL_MM for body in natives):
         warnings.append("A kidney lies near the midline; check its side.")
     heights = [body.centre[2] for body in natives]
     if len(natives) == 2 and np.ptp(heights) >= _LEVEL_MM:
         warnings.append("One kidney lies well below the other; it may be a transplant.")
     if not midline.sure:
         warnings.append("The scan does not show the body's midline clearly; check left and right.")
-    return Sides(image_like(labels, image), ml, tuple(warnings))
+    restored = sitk.Resample(like(labels, upright), image, interpolator=sitk.sitkNearestNeighbor)
+    return Sides(restored, ml, tuple(warnings))
 
 
 def _transplants(bodies: Sequence[Body]) -> NDArray:

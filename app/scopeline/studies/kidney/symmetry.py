@@ -14,7 +14,8 @@ _FAINTEST_TISSUE = 0.03
 _SMOOTHING = (1.2, 0.7, 0)
 _FAINTEST_EDGE, _FAIR_EDGE = 0.03, 0.15
 _LEAST_SYMMETRY = 0.08
-_RIVAL_SHARE = 0.7
+_BY_CHANCE = 12  # Noise can score this, over the root of the number of samples.
+_RIVAL_SHARE, _THROUGH_SHARE = 0.7, 0.5
 
 
 class Midline(NamedTuple):
@@ -25,7 +26,7 @@ class Midline(NamedTuple):
 def mirror_plane(voxels: NDArray, kidney: NDArray, steps: NDArray, near: NDArray) -> Midline | None:
     """None if the scan shows no anatomy that has one. `near` is the kidney's centre.
 
-    Positions are millimetres from the first voxel, and `steps` are those of `Upright`. Only edges
+    Positions are millimetres from the first voxel, and `steps` are as for `Pieces`. Only edges
     count, so a bias field does not; only the part that is in the field on both sides is compared,
     so the field's own middle does not; and wrap-around is as symmetric as the body is.
     """
@@ -42,7 +43,8 @@ def mirror_plane(voxels: NDArray, kidney: NDArray, steps: NDArray, near: NDArray
     values = sampled(voxels, 1, np.nan)
     inside = np.isfinite(values)
     # A lone kidney mirrors itself.
-    seen = inside & ~ndimage.maximum_filter(sampled(kidney, 0, 0) > 0, (5, 3, 3))
+    marked = sampled(kidney, 0, 0) > 0
+    seen = inside & ~ndimage.maximum_filter(marked, (5, 3, 3))
     if shape[0] < 8 or not seen.any():
         return None
     dark, bright = np.percentile(values[seen], (1, 99))
@@ -59,9 +61,13 @@ def mirror_plane(voxels: NDArray, kidney: NDArray, steps: NDArray, near: NDArray
     scores *= np.interp(halves, np.arange(shape[0]), thickness / max(thickness.max(), 1)) ** 2
     offsets = start[0] + halves * _STEP_MM[0] - near[0]
     scores[abs(offsets) > _FARTHEST_MM] = 0
-    if scores[best := scores.argmax()] < _LEAST_SYMMETRY:
+    # What lies round a kidney mirrors itself too, so a plane through one can only cast doubt.
+    section = np.interp(halves, np.arange(shape[0]), marked.sum((1, 2)))
+    through = section > _THROUGH_SHARE * section.max()
+    clear = np.where(through, 0, scores)
+    if clear[best := clear.argmax()] < max(_LEAST_SYMMETRY, _BY_CHANCE / np.sqrt(seen.sum())):
         return None
-    rival = scores[offsets * offsets[best] < 0].max(initial=0)
+    rival = scores[through | (offsets * offsets[best] < 0)].max(initial=0)
     return Midline(round(near[0] + offsets[best], 3), bool(rival < _RIVAL_SHARE * scores[best]))
 
 

@@ -27,30 +27,46 @@ _NONE_FOUND = (
 
 @dataclass(frozen=True)
 class Batch:
-    """Each scan's name, and the folder that may be its patient's."""
+    """Each scan's name, and the folder that may be its patient's.
+
+    `passed_over` are taken for masks by their names alone.
+    """
 
     names: dict[Path, str]
     folders: dict[Path, str]
+    passed_over: list[Path]
 
 
 def find_batch(paths: Sequence[Path], masks: Path | None = None) -> Batch:
     """Masks that lie among a folder's scans are left out."""
-    found: dict[Path, tuple[Path, str]] = {}
+    found, named_as_masks = dict[Path, tuple[Path, str]](), list[Path]()
     for path in paths:
         for scan in find_scans([path]):
-            if scan == path or not _is_mask(scan, path, masks):
+            if scan != path and masks and _is_within(scan, masks) and not _is_within(path, masks):
+                continue
+            if scan != path and _is_named_as_mask(scan, path):
+                named_as_masks.append(scan)
+            else:
                 found.setdefault(scan.resolve(), (scan, patient_folder(scan, path)))
+    passed_over = [mask for mask in named_as_masks if mask.resolve() not in found]
     if not found:
-        raise ScopelineError(f"{some_of(paths)} holds no scan; give NIfTI files or DICOM series.")
+        raise ScopelineError(
+            passed_over_words(passed_over)
+            if passed_over
+            else f"{some_of(paths)} holds no scan; give NIfTI files, or DICOM series of two or "
+            "more slices that share a SeriesInstanceUID."
+        )
     if len(found) > MOST_SCANS:
         raise ScopelineError(f"There are over {MOST_SCANS} scans; split them into batches.")
     folders = dict(found.values())
-    return Batch(distinct_names(folders), folders)
+    return Batch(distinct_names(folders), folders, passed_over)
 
 
-def _is_mask(scan: Path, below: Path, masks: Path | None) -> bool:
-    if masks and _is_within(scan, masks) and not _is_within(below, masks):
-        return True
+def passed_over_words(masks: Sequence[Path]) -> str:
+    return f"Passed over as masks, by name: {some_of(masks)}; if one is a scan, give its own path."
+
+
+def _is_named_as_mask(scan: Path, below: Path) -> bool:
     folders = scan.parent.relative_to(below).parts
     named = scan.is_file() and is_named_as_mask(scan)
     return named or not _MASK_FOLDERS.isdisjoint(map(folded, folders))

@@ -13,12 +13,12 @@ from scopeline.studies.kidney.volume import Volumes
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.scan_manifest import ScanTask
 from scopeline_models.volumes.kidney_round import ModelCredit
+from scopeline_models.volumes.mask_files import on_grid, shares_voxels
 from scopeline_models.volumes.model import ScanModel
 from scopeline_models.volumes.pairing import Pairing, spellings
-from scopeline_models.volumes.reading import read_mask, read_scan
+from scopeline_models.volumes.reading import read_labels, read_scan
 from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.subject import KIDNEY, Subject
-from scopeline_models.volumes.volume_files import read_volume
 
 _MOST_DOUBT = 0.15  # Twice that of the least sure scan like those that a model has learnt.
 _UNSURE = "The model is unsure of this scan; correct the outline before you use the volume."
@@ -76,23 +76,16 @@ class GivenMasks:
 
     def find(self, path: Path, scan: Scan) -> Found:
         if path not in self._pairing.masks:
-            absent = f"{self._place} has no mask named {scan.name}; add one."
+            absent = f"{self._place} has no mask named {scan.name}; add one, as NIfTI or NRRD."
             raise ScopelineError(self._pairing.doubtful.get(path, absent))
-        mask, warnings = read_mask(file := self._pairing.masks[path], scan), []
+        given = read_labels(file := self._pairing.masks[path])
+        mask, warnings = on_grid(given, scan.image, file), []
         voxels = sitk.GetArrayViewFromImage(mask)
         if (labels := len(np.unique(voxels[voxels != 0]))) > len(Kidney):
             warnings.append(f"The mask has {labels} labels, and all count as kidney.")
-        if not _shares_voxels(read_volume(file), scan.image):
+        if not shares_voxels(given, scan.image):
             warnings.append("The mask has another grid, and is resampled; check that it fits.")
         return Found(mask, None, tuple(warnings))
-
-
-def _shares_voxels(mask: sitk.Image, image: sitk.Image) -> bool:
-    """As a mask that was drawn on the scan does, even if it has been cropped or reordered."""
-    points = map(mask.TransformIndexToPhysicalPoint, np.eye(4, 3, -1, int).tolist())
-    indices = np.array([*map(image.TransformPhysicalPointToContinuousIndex, points)])
-    steps = np.linalg.norm(indices[1:] - indices[0], axis=1)
-    return np.allclose(indices, indices.round(), 0, 0.05) and np.allclose(steps, 1, 0, 0.01)
 
 
 @dataclass(frozen=True)
