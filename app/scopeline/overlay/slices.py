@@ -1,7 +1,6 @@
 """Slices of a 3D scan with the outlines of masks, the way round that radiologists read them."""
 
 from collections.abc import Sequence
-from enum import Enum
 from typing import NamedTuple
 
 import cv2
@@ -11,25 +10,16 @@ from numpy.typing import NDArray
 
 from scopeline.overlay.lettering import TEXT, width_of, write
 from scopeline_calibration.arrays import Picture
-from scopeline_models.volumes.upright import Upright
+from scopeline_models.runtime.scan_manifest import Plane
+from scopeline_models.volumes.grids import canonical, plane_of
 
 type GreyWindow = tuple[float, float]
 """The values drawn as black and as white."""
 
 SOFT_TISSUE_HU: GreyWindow = (-160, 240)
 _LETTER_SIZE = 14
-
-
-class SlicePlane(Enum):
-    """In the order of the array axes that they cut. The letters are left, right, top, bottom."""
-
-    AXIAL = "RLAP"
-    CORONAL = "RLSI"
-    SAGITTAL = "APSI"
-
-    @property
-    def axis(self) -> int:
-        return [*SlicePlane].index(self)
+_LETTERS = {Plane.AXIAL: "RLAP", Plane.CORONAL: "RLSI", Plane.SAGITTAL: "APSI"}
+_RIM = 4
 
 
 class Outline(NamedTuple):
@@ -49,7 +39,7 @@ def outlined_slices(
     *,
     count: int = 4,
     window: GreyWindow | None = None,
-    plane: SlicePlane | None = None,
+    plane: Plane | None = None,
     margin_mm: float | None = None,
     side: int = 320,
 ) -> list[Picture]:
@@ -59,11 +49,11 @@ def outlined_slices(
     without a `window` one is taken from the slices. `margin_mm` crops to that far round the
     outlines. An oblique scan is shown in its own slices, lettered by the nearest patient axes.
     """
-    grid = Upright(image)
-    plane = plane or [*SlicePlane][int(np.argmax(grid.spacing * (1.01, 1, 1)))]
-    stack = _facing(grid.voxels(image), plane)
-    masks = [_facing(grid.voxels(one.mask), plane) for one in outlines]
-    pixel_mm = np.delete(grid.spacing, plane.axis)
+    plane = plane or plane_of(image) or Plane.AXIAL
+    # Only as far as axial: ITK takes seconds to turn a CT to another plane, and a view takes none.
+    upright = [canonical(part) for part in (image, *(one.mask for one in outlines))]
+    stack, *masks = (_facing(sitk.GetArrayViewFromImage(part), plane) for part in upright)
+    pixel_mm = np.delete(upright[0].GetSpacing(), [*Plane].index(plane))[::-1]
     leading = [mask for mask, one in zip(masks, outlines, strict=True) if not one.context]
     depths, rows, columns = (_filled(leading, axis, stack.shape[axis]) for axis in range(3))
     reach = np.ceil(margin_mm / pixel_mm).astype(int) if margin_mm else stack.shape[1:]
@@ -86,9 +76,9 @@ def outlined_slices(
     return pictures
 
 
-def _facing(upright: NDArray, plane: SlicePlane) -> NDArray:
-    stack = np.moveaxis(upright, plane.axis, 0)
-    return stack if plane is SlicePlane.AXIAL else stack[:, ::-1]
+def _facing(upright: NDArray, plane: Plane) -> NDArray:
+    stack = np.moveaxis(upright, 2 - [*Plane].index(plane), 0)
+    return stack if plane is Plane.AXIAL else stack[:, ::-1]
 
 
 def _filled(masks: Sequence[NDArray], axis: int, length: int) -> NDArray:
@@ -113,17 +103,19 @@ def _resized(grey: Picture, size: tuple[int, int]) -> Picture:
 
 def _stroke(picture: Picture, inside: NDArray, colour: str) -> None:
     levels = _resized(inside * np.uint8(255), (picture.shape[1], picture.shape[0]))
+    # Carried on past the picture's edge, where the mask is only cut and does not end.
+    carried = np.pad((levels > 127).astype(np.uint8), _RIM, "edge")
     curves, _ = cv2.findContours(
-        (levels > 127).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+        carried, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(-_RIM, -_RIM)
     )
     cv2.drawContours(picture, curves, -1, (*bytes.fromhex(colour[1:])[::-1], 255), 2)
 
 
-def _letter(picture: Picture, plane: SlicePlane) -> None:
+def _letter(picture: Picture, plane: Plane) -> None:
     height, width = picture.shape[:2]
     middle = (height + _LETTER_SIZE) // 2
     places = (10, middle), (width - 10, middle), (width // 2, 16), (width // 2, height - 5)
-    for letter, (x, y) in zip(plane.value, places, strict=True):
+    for letter, (x, y) in zip(_LETTERS[plane], places, strict=True):
         left = x - width_of(letter, _LETTER_SIZE) // 2
         write(picture, letter, (left + 1, y + 1), _LETTER_SIZE, (0, 0, 0))
         write(picture, letter, (left, y), _LETTER_SIZE, TEXT)
