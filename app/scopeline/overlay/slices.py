@@ -63,7 +63,7 @@ def outlined_slices(
     ]
     shown = np.unique(depths[((np.arange(count) + 0.5) * len(depths) / count).astype(int)])
     greys = _greys(stack[shown, down, across], window)
-    in_mm = (greys.shape[1:] * pixel_mm)[::-1]
+    in_mm = np.multiply(greys.shape[1:], pixel_mm)[::-1]
     width, height = np.maximum(np.rint(in_mm * side / in_mm.max()), 16).astype(int).tolist()
 
     pictures = []
