@@ -12,6 +12,7 @@ from scopeline.cli.structure_options import Structures, by_structure, organ_name
 from scopeline.cli.terminal import finish, needing, progress_display, say
 from scopeline.cli.train import Seed
 from scopeline_models.runtime.scan_task import ScanTask
+from scopeline_models.training.recipe import RANDOM
 from scopeline_models.training.scans.recipe import USUAL, Context, ScanRecipe
 
 
@@ -103,6 +104,8 @@ def train_target(
         raise BadParameter("they apply only to ctv", param_hint="--organ-model and --context")
     if target is Target.GTV and organs:
         raise BadParameter("it applies only to ctv and organs", param_hint="--organ")
+    if spacing and start not in (None, RANDOM):
+        raise BadParameter("a bundle given as --start brings its own", param_hint="--spacing")
     if spacing and not all(0.2 <= side <= 20 for side in spacing):
         raise BadParameter("give sides of 0.2 to 20 mm", param_hint="--spacing")
     recipe = _recipe(
@@ -123,7 +126,7 @@ def train_target(
 
 def evaluate_kidney(data: Data, model: Trained, out: Report = None, force: Force = False) -> None:
     """Score a model on the patients that it has not learnt from."""
-    evaluate_target(data, model, out, None, force)
+    evaluate_target(data, model, out, force=force)
 
 
 def evaluate_target(
@@ -131,6 +134,9 @@ def evaluate_target(
     model: Trained,
     out: Report = None,
     structures: Structures = None,
+    organ_model: Annotated[
+        Path | None, Option(metavar="BUNDLE", help="For the organs that a patient lacks.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Score a model on the patients that it has not learnt from, beside the usual rule."""
@@ -139,7 +145,9 @@ def evaluate_target(
         from scopeline.workflows.scan_evaluation import PAGE, evaluate_scans
 
         chosen = by_structure(structures, "--structure")
-        scores = evaluate_scans(data, model, out, chosen=chosen, force=force, progress=progress)
+        scores = evaluate_scans(
+            data, model, out, chosen=chosen, organ_model=organ_model, force=force, progress=progress
+        )
     for line in filter(None, (*map(summary_line, scores.summaries), left_out(scores))):
         say(line)
     if out:

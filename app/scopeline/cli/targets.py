@@ -49,6 +49,7 @@ def outline(
         list[str] | None,
         Option(metavar="NAME=FILE", help="Such as nodes=ln.nii.gz.", rich_help_panel=_ONE),
     ] = None,
+    no_pet: Annotated[bool, Option("--no-pet", help="Go by the CT alone.")] = False,
     json: JsonFile = None,
     force: Force = False,
 ) -> None:
@@ -57,6 +58,8 @@ def outline(
     for name, files in masks.items():
         if len(files) > 1 or name in chosen:
             raise BadParameter(f"{name} is given twice", param_hint="--mask")
+    if no_pet and (pet or pet_ct):
+        raise BadParameter("give it or --pet, not both", param_hint="--no-pet")
     if model and not (out or json):
         raise BadParameter("give a folder for what the models make", param_hint="--out")
     with needing("scans"):
@@ -70,7 +73,15 @@ def outline(
     named = Named(pet, pet_ct, rtstruct, mask_files)
     with progress_display() as progress:
         batch = Batch(
-            patients, named, chosen, model or (), out=out, json=json, force=force, progress=progress
+            patients,
+            named,
+            chosen,
+            model or (),
+            out=out,
+            json=json,
+            force=force,
+            pet=not no_pet,
+            progress=progress,
         )
         targets = batch.run(_say_patient, lambda name, cause: report_failure(f"{name}: {cause}"))
     if targets.patients:
@@ -78,6 +89,8 @@ def outline(
         say(" ".join([*cautions, RESEARCH_ONLY, "Never for treatment."]))
         for path in filter(None, (json, out and out / PAGE)):
             say(f"Wrote {path}")
+    elif out or json:
+        say("Nothing was written.")
     if targets.failures:
         raise Exit(1)
 

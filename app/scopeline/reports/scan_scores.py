@@ -41,7 +41,7 @@ def scores_page(scores: ScanScores, cards: Sequence[Card], models: Sequence[Name
 
 
 def summary_line(one: Summary) -> str:
-    means = {key: figure and figure.mean for key, figure in one.figures.items()}
+    means = {key: figure.mean if figure else None for key, figure in one.figures.items()}
     return f"{_named(one, ', ')}: " + "; ".join(map(" ".join, _in_words(means).items()))
 
 

@@ -15,6 +15,7 @@ from scopeline_models.runtime.scan_manifest import ScanManifest, ScanTask
 from scopeline_models.volumes.channels import PET
 from scopeline_models.volumes.kidney_set import kidney_entries
 from scopeline_models.volumes.metrics import Agreement
+from scopeline_models.volumes.model import ScanModel
 from scopeline_models.volumes.patients import patient_entries
 from scopeline_models.volumes.scores import ScanScores, summarised
 from scopeline_models.volumes.scoring import Scored, Scorer
@@ -41,6 +42,7 @@ def evaluate_scans(
     out: Path | None,
     *,
     chosen: Chosen,
+    organ_model: Path | None,
     force: bool,
     progress: Progress,
 ) -> ScanScores:
@@ -49,7 +51,9 @@ def evaluate_scans(
         for name in (PAGE, FIGURES, TABLE):
             check_overwrite(out / name, force=force)
     task = read_bundle((folds_in(model) or [model])[0], ScanManifest).task
-    scorer = Scorer(model, task)
+    if organ_model and task is not ScanTask.CTV:
+        raise ScopelineError(f"{model} is a {task} model, and takes no --organ-model.")
+    scorer = Scorer(model, task, ScanModel(organ_model, ScanTask.ORGANS) if organ_model else None)
     manifests = [each.manifest for each in scorer.models]
     classes = [tissue.name for tissue in manifests[0].classes]
     organs = classes if task is ScanTask.ORGANS else manifests[0].organs
@@ -63,7 +67,7 @@ def evaluate_scans(
         try:
             scored = scorer.add(entry)
         except (ScopelineError, OSError) as error:
-            failures[entry.name] = one_line(error)
+            failures[entry.name] = entry.shareable(one_line(error))
             continue
         if scored is None:
             learnt_from.append(entry.name)
@@ -100,4 +104,9 @@ def _card(entry: Entry, scored: Scored, task: ScanTask) -> Card:
     ]
     window = None if task is ScanTask.KIDNEY else SOFT_TISSUE_HU
     slices = outlined_slices(scored.subject.image, outlines, window=window, margin_mm=50)
-    return Card.of(entry.name, card_figures(scored.own), scored.outlined.warnings, slices)
+    return Card.of(
+        entry.name,
+        card_figures(scored.own),
+        [*scored.subject.warnings, *scored.outlined.warnings],
+        slices,
+    )

@@ -12,5 +12,5 @@ from scopeline_models.training.scans.train import ScanJob, train_on_scans
 def train_and_plot(job: ScanJob, progress: Progress, say: Callable[[str], None]) -> None:
     patients = len({entry.patient for entry in job.entries})
     say(f"{counted(len(job.entries), 'labelled scan')} of {counted(patients, 'patient')}.")
-    for bundle in train_on_scans(job, progress):
+    for bundle in train_on_scans(job, progress, say):
         write_training_curves(bundle / CURVES_FILE)

@@ -1,6 +1,7 @@
 """`cases.csv`: what a user knows about each case that its labels do not say."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,7 +50,8 @@ class CaseTable:
 
 def case_key(case: str) -> str:
     """Spreadsheets drop the zeros of "007", and people type a video's suffix."""
-    key = _FILE_SUFFIX.sub("", folded(case).strip())
+    visible = "".join(letter for letter in case if unicodedata.category(letter) != "Cf")
+    key = _FILE_SUFFIX.sub("", folded(visible).strip())
     return re.sub(r"[\s_]+", "_", key.lstrip("0") or "0" if key.isdigit() else key)
 
 

@@ -8,10 +8,12 @@ import numpy as np
 import SimpleITK as sitk
 from numpy.typing import NDArray
 
+from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.scan_manifest import Plane
 
 Voxels = NDArray[np.float32]
 _ORIENTATIONS = {Plane.AXIAL: "LPS", Plane.CORONAL: "LIP", Plane.SAGITTAL: "PIL"}
+_MOST_VOXELS = 2**28  # A whole body at the paper's spacing has three quarters of that.
 _THICK_SLICES = 1.3  # Over the next coarsest side of a voxel.
 
 
@@ -65,6 +67,11 @@ class Grid:
         if slices:
             spacing[2] = max(spacing[2], steps[2])
         size = np.maximum(np.round(counts * steps / spacing, 3).round(), 1).astype(int)
+        if size.prod(dtype=float) > _MOST_VOXELS:
+            raise ScopelineError(
+                "At the model's spacing the scan has over 2²⁸ voxels; check the scan's own "
+                "spacing, crop it, or use a coarser model."
+            )
         blank = sitk.Image(size.tolist(), sitk.sitkUInt8)
         blank.SetSpacing(spacing.tolist())
         blank.SetDirection(own.GetDirection())

@@ -1,6 +1,5 @@
 """Scans with checked kidney masks, from rounds and from plain sets of `images` and `masks`."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,12 +13,10 @@ from scopeline_models.volumes.dicom_series import survey
 from scopeline_models.volumes.kidney_round import CORRECTED, MASKS, ROUND_RECORD, Round, in_order
 from scopeline_models.volumes.pairing import Pairing, distinct_names, spellings
 from scopeline_models.volumes.reading import find_scans, read_drawn_mask, read_scan
-from scopeline_models.volumes.subject import KIDNEY, Entry, Subject
+from scopeline_models.volumes.subject import KIDNEY, Entry, Subject, dicom_patient
 
 IMAGES = "images"
 _BIDS_SUBJECT = re.compile(r"sub-[a-z0-9]+(?=_|$)")
-# What anonymisers leave in every file alike.
-_NO_ONE = re.compile(r"|0+|anon(ymous|ymi[sz]ed)?|none|unknown|removed|n/?a|(patient ?)?id")
 
 
 @dataclass(frozen=True)
@@ -108,10 +105,8 @@ def _in_round(round_: Round) -> Iterator[_Labelled]:
 
 
 def _patient(one: _Labelled) -> str:
-    ids = {series.patient_id for series in survey(one.scan)}
-    if named := sorted(text for text in ids if not _NO_ONE.fullmatch(folded(text or "").strip())):
-        # A bundle may list its patients, and is shared.
-        return f"dicom-{hashlib.sha256(named[0].encode()).hexdigest()[:10]}"
+    if patient := dicom_patient(series.patient_id for series in survey(one.scan)):
+        return patient
     subjects = (_BIDS_SUBJECT.match(folded(name)) for name in (one.names[-1], one.folder))
     return case_key(next((match[0] for match in subjects if match), one.folder or one.names[0]))
 

@@ -27,13 +27,21 @@ _TOLD_SHARE = 0.03
 class Outlined:
     """`masks` are 0 and 1 on the scan's own grid, and `graph` is the one that made them.
 
-    `doubt` is 1 minus the Dice of the masks with the model's own probabilities.
+    A class's doubt is 1 minus the Dice of its mask with the model's own probabilities.
     """
 
     masks: Mapping[str, sitk.Image]
-    doubt: float
+    doubts: Mapping[str, float]
+    remarks: Mapping[str, str]
     graph: str
-    warnings: tuple[str, ...]
+
+    @property
+    def doubt(self) -> float:
+        return max(self.doubts.values())
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self.remarks.values())
 
 
 class ScanModel:
@@ -75,24 +83,26 @@ class ScanModel:
         return grid, {graph: found.get(graph, nothing) for graph in chain.runnable(channels)}
 
     def _outlined(self, subject: Subject, grid: Grid, graph: str, found: Voxels) -> Outlined:
-        manifest, masks, warnings, doubts = self.manifest, {}, [], []
+        manifest, masks, remarks, doubts = self.manifest, {}, {}, {}
         for tissue, probabilities in zip(manifest.classes, found, strict=True):
             marked = probabilities > tissue.threshold
             specks = _specks(like(marked.astype(np.uint8), grid.blank), _SPECK_ML[manifest.task])
             kept = marked & ~specks
             if specks.sum() > _TOLD_SHARE * kept.sum():
                 left_out = specks.sum() * voxel_ml(grid.blank)
-                warnings.append(
+                remarks[tissue.name] = (
                     f"Small stray pieces of {tissue.name}, {left_out:.1f} ml, are left out."
                 )
             overlap = 2 * probabilities[kept].sum(dtype=float)
-            doubts.append(1 - overlap / (probabilities.sum(dtype=float) + kept.sum() or 1))
+            doubts[tissue.name] = float(
+                1 - overlap / (probabilities.sum(dtype=float) + kept.sum() or 1)
+            )
             restored = grid.restore(np.where(specks, 0, probabilities), subject.image)
             mask = restored > tissue.threshold
             if manifest.task is ScanTask.CTV:
                 mask |= structure(subject, TARGET)
             masks[tissue.name] = mask
-        return Outlined(masks, float(max(doubts)), graph, tuple(warnings))
+        return Outlined(masks, doubts, remarks, graph)
 
 
 def _specks(mask: sitk.Image, speck_ml: float) -> np.ndarray:

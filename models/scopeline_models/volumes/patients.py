@@ -12,11 +12,12 @@ from scopeline_models.volumes.dicom_series import read_series
 from scopeline_models.volumes.given_structures import GivenStructures, find_structures
 from scopeline_models.volumes.patient_files import Part, PatientFiles, sort_files
 from scopeline_models.volumes.patient_folders import Holding, find_patients, in_full
+from scopeline_models.volumes.patient_privacy import without_paths
 from scopeline_models.volumes.pet_alignment import AlignedPet, align_pet, check_is_suv
 from scopeline_models.volumes.reading import read_scan
 from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.structure_names import Chosen
-from scopeline_models.volumes.subject import Entry, Subject
+from scopeline_models.volumes.subject import Entry, Subject, dicom_patient
 
 # A crop inside the body still has fat, at about -100.
 _HIGHEST_LOWEST_HU = -20
@@ -37,7 +38,7 @@ class Patient:
 
     def subject(self) -> Subject:
         aligned = self.pet.native if self.pet and not self.pet.transform else self.pet_on_grid
-        return Subject(self.scan.image, aligned, self.masks)
+        return Subject(self.scan.image, aligned, self.masks, self.warnings)
 
 
 def read_patient(files: PatientFiles, given: GivenStructures) -> Patient:
@@ -69,17 +70,17 @@ def patient_entries(
 ) -> list[Entry]:
     """For patients' folders, or folders of them. A subject has those `structures` that exist.
 
-    Folders with one DICOM PatientID are one `patient`, who goes by the first one's name.
+    Folders with one DICOM PatientID are one `patient`.
     """
-    entries = []
-    first_with: dict[str, str] = {}
-    for holding in find_patients(folders):
-        patient = holding.name
-        for patient_id in holding.patient_ids:
-            patient = first_with.setdefault(patient_id, holding.name)
-        read = partial(_subject_in, holding, structures, chosen, pet=pet)
-        entries.append(Entry(holding.name, patient, read))
-    return entries
+    return [
+        Entry(
+            holding.name,
+            dicom_patient(holding.patient_ids) or holding.name,
+            partial(_subject_in, holding, structures, chosen, pet=pet),
+            partial(without_paths, holding=holding),
+        )
+        for holding in find_patients(folders)
+    ]
 
 
 def _subject_in(

@@ -1,7 +1,7 @@
 """Scores a scan model, or the folds of one, on patients that it has not learnt from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -33,10 +33,13 @@ class Scored:
 
 
 class Scorer:
-    def __init__(self, folder: Path, task: ScanTask) -> None:
+    """`organs` outlines those that a patient lacks."""
+
+    def __init__(self, folder: Path, task: ScanTask, organs: ScanModel | None = None) -> None:
         folders = folds_in(folder) or [folder]
         self.models = [ScanModel(each, task) for each in folders]
-        self._task, self._splits = task, [*map(ScanSplit.of_bundle, folders)]
+        self._splits = [*map(ScanSplit.of_bundle, folders, (m.manifest for m in self.models))]
+        self._task, self._organs = task, organs
         self._scores: list[Score] = []
         self._margins: list[list[Score]] = []
 
@@ -45,6 +48,9 @@ class Scorer:
         subject = entry.read()
         if (model := self._stranger_to(Member.of(entry, subject))) is None:
             return None
+        if self._organs:
+            automatic = self._organs.outline(subject).masks
+            subject = replace(subject, structures={**automatic, **subject.structures})
         truth = {tissue.name: truth_of(subject, tissue.name) for tissue in model.manifest.classes}
 
         def score(method: str, name: str, mask: sitk.Image, doubt: float | None = None) -> Score:
@@ -60,7 +66,7 @@ class Scorer:
 
         for outlined in model.outline_by_each_graph(subject):
             method = _METHODS.get(outlined.graph, "model")
-            own = [score(method, *named, outlined.doubt) for named in outlined.masks.items()]
+            own = [score(method, n, mask, outlined.doubts[n]) for n, mask in outlined.masks.items()]
             self._scores += own
         if self._task is ScanTask.GTV and subject.pet is not None:
             found = suv_threshold(subject, subject.pet)

@@ -12,6 +12,8 @@ from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.names import counted, folded
 from scopeline_models.datasets.saved_split import SPLIT_FILE
 from scopeline_models.errors import ScopelineError
+from scopeline_models.runtime.bundle import damaged
+from scopeline_models.runtime.scan_manifest import ScanManifest
 from scopeline_models.stored import Record, Stored
 from scopeline_models.volumes.grids import canonical
 from scopeline_models.volumes.subject import Entry, Subject
@@ -20,7 +22,7 @@ _VAL_SHARE = 0.1
 
 
 class Member(Record):
-    """Digests of a patient's name and of a scan's voxels, so that a bundle names nobody."""
+    """Digests of a patient's name and of a scan's voxels."""
 
     patient: str
     scan: str
@@ -41,9 +43,13 @@ class ScanSplit(Stored):
     earlier: list[Member] = Field(default_factory=list)
 
     @classmethod
-    def of_bundle(cls, folder: Path) -> Self:
-        file = folder / SPLIT_FILE
-        return cls.read(file) if file.is_file() else cls(parts={})
+    def of_bundle(cls, folder: Path, manifest: ScanManifest) -> Self:
+        """A bundle that was made elsewhere has none."""
+        if (file := folder / SPLIT_FILE).is_file():
+            return cls.read(file)
+        if SPLIT_FILE in manifest.checksums:
+            raise damaged(folder, f"{SPLIT_FILE}, which says whom it has learnt from, is missing")
+        return cls(parts={})
 
     @property
     def learnt_from(self) -> list[Member]:

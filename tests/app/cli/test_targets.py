@@ -132,6 +132,14 @@ def test_a_failure_is_stored_without_the_names_of_files_and_folders(tmp_path):
         assert not [word for word in ("ROE-1", "Roe Jane", tmp_path.name) if word in stored]
 
 
+def test_an_unusable_pet_can_be_passed_over(tmp_path, models):
+    patient = write_nifti_patient(tmp_path / "p1", CHEST)
+    sitk.WriteImage(CHEST.pet * 4000, patient / "pet.nii.gz")
+    words = patient, "--json", tmp_path / "p1.json", *models("gtv")
+    assert "Nothing was written" in run(*words).stdout
+    assert "from CT alone" in run(*words, "--no-pet").stdout
+
+
 def test_named_parts_are_measured_without_a_model(tmp_path):
     parts = write_nifti_patient(tmp_path / "parts", CHEST, fdg=CHEST.pet * 2)
     export = write_dicom_patient(tmp_path / "export", CHEST.image, {"Cœur": TRUE["heart"]})

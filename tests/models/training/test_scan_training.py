@@ -5,7 +5,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from scopeline_models.errors import ScopelineError
+from scopeline_models.errors import ScopelineError, SeveralFaults
 from scopeline_models.networks.psnn import PSNN
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.training.publishing import Destination
@@ -77,7 +77,7 @@ def test_an_organ_model_supplies_missing_organs_and_stands_in_for_given_ones(tmp
     organs = ScanModel(write_scan_bundle(tmp_path / "organs", "organs"), ScanTask.ORGANS)
     subject, recipe = chest(), replace(USUAL[ScanTask.CTV], **TINY)
     del subject.structures["heart"]
-    with pytest.raises(ScopelineError, match="one: There is no outline of 'heart'"):
+    with pytest.raises(ScopelineError, match="There is no outline of 'heart'"):
         patches_of(subject, recipe, tmp_path)
     assert patches_of(subject, recipe, tmp_path, organs)[1].stand_ins == [2, 3, 4]
 
@@ -107,6 +107,18 @@ def test_folds_resume_after_an_interruption_and_score_each_patient_once(tmp_path
     # Under another name, a scan is still known by its voxels.
     renamed = [Entry("new", "new", one.read) for one in entries]
     assert sum(Scorer(folds[0], ScanTask.GTV).add(one) is None for one in renamed) == 2
+    (folds[0] / "split.json").unlink()
+    with pytest.raises(ScopelineError, match="whom it has learnt from"):
+        Scorer(folds[0], ScanTask.GTV)
+
+
+def test_every_bad_patient_is_named_at_once(tmp_path):
+    entries = [*without_pet(2), *(entry(name, Subject(chest().image)) for name in "xy")]
+    with pytest.raises(SeveralFaults) as caught:
+        train_on_scans(ScanJob(entries=entries, recipe=TUMOURS, out=Destination(tmp_path / "m")))
+    assert [fault[:22] for fault in caught.value.faults] == [
+        f"{n}: There is no outline" for n in "xy"
+    ]
 
 
 @pytest.mark.parametrize(

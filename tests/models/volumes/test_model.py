@@ -93,7 +93,7 @@ def test_distances_are_in_mm_negative_inside_and_keep_a_tiny_node():
     scaled = make_channels(subject, ["target_distance"], grid)["target_distance"]
     distances = like(10 * np.sinh(2 * scaled), grid.blank)
     measured = [
-        distances.EvaluateAtPhysicalPoint(p) for p in ((0, 0, 0), (-50, 0, 0), (45, 45, 45))
+        distances.EvaluateAtPhysicalPoint(p) for p in ((0, 0, 0), (-50, 0, 0), (46, 46, 46))
     ]
     assert -20 < measured[0] < -9
     assert measured[1:] == pytest.approx([31, 0], abs=2.5)

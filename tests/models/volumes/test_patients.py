@@ -130,7 +130,9 @@ def test_a_dicom_pet_that_only_claims_to_be_in_suv_is_refused(tmp_path):
 def test_patient_ids_join_folders_and_never_share_one(tmp_path):
     for name, patient_id in (("a", "X"), ("b", "Y"), ("c", "X")):
         write_dicom_patient(tmp_path / name, CT, {"GTV": GTV}, PatientID=patient_id)
-    assert [entry.patient for entry in patient_entries([tmp_path], ["gtv"])] == ["a", "b", "a"]
+    a, b, c = (entry.patient for entry in patient_entries([tmp_path], ["gtv"]))
+    assert a == c != b
+    assert patient_entries([tmp_path / "c"], ["gtv"])[0].patient == a
     write_series(tmp_path / "a/pet", PET, "PT", PatientID="Y")
     with pytest.raises(ScopelineError, match="files of 2 patients"):
         subject_in(tmp_path / "a")

@@ -31,6 +31,7 @@ class Batch:
         out: Path | None,
         json: Path | None,
         force: bool,
+        pet: bool = True,
         progress: Progress = silent,
     ) -> None:
         for path in named.paths:
@@ -52,7 +53,7 @@ class Batch:
         self.failures: dict[str, str] = {}
         for holding in holdings:
             try:
-                self.plans.append(plan_for(holding, named, chosen, self._models))
+                self.plans.append(plan_for(holding, named, chosen, self._models, pet=pet))
             except (ScopelineError, OSError) as error:
                 self.failures[holding.name] = one_line(error)
 

@@ -59,14 +59,15 @@ def run_chain(
         if task is ScanTask.CTV:
             source += f", round the GTV {'and' if NODES in drawn else 'with no'} nodes"
         for name in names:
-            found.add(name, outlined.masks[name], source, outlined.doubt)
-        found.warnings += [f"From the {task} model: {each}" for each in outlined.warnings]
+            found.add(name, outlined.masks[name], source, outlined.doubts[name])
+            if name in outlined.remarks:
+                found.warnings.append(f"From the {task} model: {outlined.remarks[name]}")
 
     if ScanTask.GTV in models:
         run(ScanTask.GTV, [GTV])
         if patient.pet is None:
             found.warnings.append(
-                "There is no pet.nii.gz or PET series, so the GTV comes from the CT alone."
+                "No pet.nii.gz or PET series is in use, so the GTV comes from the CT alone."
             )
     if organs := [name for name in organs_outlined_by(models) if not found.has(name)]:
         run(ScanTask.ORGANS, organs)

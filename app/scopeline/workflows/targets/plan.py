@@ -56,8 +56,8 @@ def structures_for(models: Models, named: Named, chosen: Chosen) -> list[str]:
     return [*dict.fromkeys((GTV, NODES, CTV, *organs, *named.masks, *chosen))]
 
 
-def plan_for(holding: Holding, named: Named, chosen: Chosen, models: Models) -> Plan:
-    files = sort_files(holding, named)
+def plan_for(holding: Holding, named: Named, chosen: Chosen, models: Models, *, pet: bool) -> Plan:
+    files = sort_files(holding, named, pet=pet)
     made = [name for name in (GTV, CTV) if ScanTask(name) in models]
     wanted = [name for name in structures_for(models, named, chosen) if name not in made]
     given = find_structures(files, wanted, chosen)

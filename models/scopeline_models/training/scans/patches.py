@@ -144,7 +144,8 @@ def _spoil(mri: Voxels, truth: Voxels, rng: np.random.Generator) -> None:
 def _necrotic(pet: Voxels, tumour: Voxels, rng: np.random.Generator) -> Voxels:
     """With a cold core, or a cold side. Few sets have enough such tumours to learn from."""
     inner = ndimage.uniform_filter(tumour, 5).clip(0, 1)
-    core = inner * np.roll(inner, (rng.normal(0, 5, 3) * rng.random()).astype(int), (0, 1, 2))
+    shift = (rng.normal(0, 5, 3) * rng.random()).astype(int).tolist()
+    core = inner * np.roll(inner, shift, (0, 1, 2))
     return pet * (1 - rng.uniform(0.5, 1) * core ** rng.uniform(0.5, 2))
 
 
@@ -153,7 +154,7 @@ def _sampled(layers: Voxels, points: np.ndarray) -> Voxels:
     if len(points) == 1:  # Several times faster for a slice.
         places, edge = points[0, ..., :2].astype(np.float32), cv2.BORDER_REPLICATE
         planes = (cv2.remap(one[0], places, None, cv2.INTER_LINEAR, None, edge) for one in layers)
-        return np.array([*planes])[:, None]
+        return np.array([*planes], np.float32)[:, None]
     size = np.array(layers.shape[:0:-1], np.float32)
     grid = torch.from_numpy(((2 * points + 1) / size - 1).astype(np.float32, copy=False))
     voxels = torch.from_numpy(layers)[None]

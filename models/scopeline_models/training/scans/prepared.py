@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import checksum
 from scopeline_models.runtime.scan_manifest import Plane
 from scopeline_models.training.scans.recipe import ScanRecipe
@@ -36,22 +35,20 @@ class Prepared:
     has_pet: bool
     points: Sequence[NDArray[np.intp]]
     stand_ins: Sequence[int]
+    warnings: Sequence[str]
 
 
 def prepare(
     entry: Entry, recipe: ScanRecipe, channels: Sequence[str], organs: ScanModel | None, file: Path
 ) -> Prepared:
     """An absent PET is stored as zeros."""
-    try:
-        subject = entry.read()
-        slices = Plane.AXIAL if recipe.slice_wise else None
-        grid = Grid.over(subject.image, recipe.spacing_mm, slices=slices)
-        truth = [grid.sample(truth_of(subject, name)) for name in recipe.classes]
-        automatic = organs.outline(subject).masks if organs else {}
-        subject = replace(subject, structures={**automatic, **subject.structures})
-        made = make_channels(subject, channels, grid)
-    except ScopelineError as error:
-        raise ScopelineError(f"{entry.name}: {error}") from None
+    subject = entry.read()
+    slices = Plane.AXIAL if recipe.slice_wise else None
+    grid = Grid.over(subject.image, recipe.spacing_mm, slices=slices)
+    truth = [grid.sample(truth_of(subject, name)) for name in recipe.classes]
+    automatic = organs.outline(subject).masks if organs else {}
+    subject = replace(subject, structures={**automatic, **subject.structures})
+    made = make_channels(subject, channels, grid)
     remade = [name for name in channels if name.rpartition("_")[0] in automatic]
     stand_ins = (
         make_channels(replace(subject, structures=automatic), remade, grid) if remade else {}
@@ -68,4 +65,5 @@ def prepare(
         PET in made,
         [points[:: len(points) // _MOST_POINTS + 1].copy() for points in inside if len(points)],
         [channels.index(name) for name in remade],
+        [f"{entry.name}: {warning}" for warning in subject.warnings],
     )

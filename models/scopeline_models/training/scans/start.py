@@ -51,7 +51,7 @@ class ScanStart:
                 "classes or inputs; give the options that made it, or another --start."
             )
         adapted = replace(recipe, spacing_mm=manifest.spacing_mm)
-        return cls(adapted, manifest, ScanSplit.of_bundle(folder).learnt_from)
+        return cls(adapted, manifest, ScanSplit.of_bundle(folder, manifest).learnt_from)
 
     @property
     def checksum(self) -> str:

@@ -15,12 +15,13 @@ from torch.utils.data import DataLoader
 from scopeline_models.allocator import reuse_freed_memory
 from scopeline_models.datasets.choices import Part
 from scopeline_models.datasets.names import counted
-from scopeline_models.errors import ScopelineError
+from scopeline_models.errors import ScopelineError, SeveralFaults
 from scopeline_models.parallel import in_parallel
 from scopeline_models.progress import Progress, silent
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.training.fit import run_epochs, write_curves
 from scopeline_models.training.learner import Learner
+from scopeline_models.training.plan import Say
 from scopeline_models.training.publishing import Destination
 from scopeline_models.training.recipe import Hardware, Recipe
 from scopeline_models.training.scans.graphs import channels_of, wiring_of
@@ -50,7 +51,9 @@ class ScanJob:
     organ_model: Path | None = None
 
 
-def train_on_scans(job: ScanJob, progress: Progress = silent) -> list[Path]:
+def train_on_scans(
+    job: ScanJob, progress: Progress = silent, say: Say = lambda line: None
+) -> list[Path]:
     """The bundles that were written. An interrupted job resumes when it is run again."""
     job.out.check(job.recipe.classes)
     check_enough(len({entry.patient for entry in job.entries}), job.folds)
@@ -59,6 +62,10 @@ def train_on_scans(job: ScanJob, progress: Progress = silent) -> list[Path]:
     with work_folder(job.out.work_folder("training")) as work, within_gpu_memory("--patch"):
         shutil.rmtree(work / "bundle", ignore_errors=True)
         scans = _prepared(job, start.recipe, work, progress)
+        for warning in (warning for scan in scans for warning in scan.warnings):
+            say(warning)
+        if job.recipe.task is ScanTask.GTV and not any(scan.has_pet for scan in scans):
+            say("No patient has a PET, so the model will go by the CT alone.")
         members = [scan.member for scan in scans]
         splits = deal_patients(members, job.folds, job.recipe.seed, start.learnt_from)
         folds = [f"fold{n}" if job.folds else "" for n in range(1, len(splits) + 1)]
@@ -74,12 +81,21 @@ def _prepared(job: ScanJob, recipe: ScanRecipe, work: Path, progress: Progress) 
     organs = ScanModel(job.organ_model, ScanTask.ORGANS) if job.organ_model else None
     channels, scans = channels_of(wiring_of(recipe, pet=True)), []
 
-    def one(number: int) -> Prepared:
-        return prepare(job.entries[number], recipe, channels, organs, work / f"{number}.npy")
+    def one(number: int) -> Prepared | str:
+        try:
+            return prepare(job.entries[number], recipe, channels, organs, work / f"{number}.npy")
+        except ScopelineError as error:
+            return f"{job.entries[number].name}: {error}"
 
-    for scan in in_parallel(one, range(len(job.entries))):
-        scans.append(scan)
-        progress("Preparing scans", len(scans), len(job.entries))
+    faults = []
+    for done, scan in enumerate(in_parallel(one, range(len(job.entries))), start=1):
+        if isinstance(scan, str):
+            faults.append(scan)
+        else:
+            scans.append(scan)
+        progress("Preparing scans", done, len(job.entries))
+    if faults:
+        raise SeveralFaults(faults)
     if not any(scan.points for scan in scans):
         raise ScopelineError(f"All {counted(len(scans), 'mask')} are empty; check the labels.")
     return scans

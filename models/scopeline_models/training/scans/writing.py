@@ -51,8 +51,9 @@ def write_scan_bundle(
     (folder / WEIGHTS_FILE).write_bytes(save(weights))
     patients = {part: len({one.patient for one in split.parts[part]}) for part in Part}
     planes = [plane for plane, _ in Counter(scan.plane for scan in training).most_common()]
+    split.write(folder / SPLIT_FILE)
     scans = counted(len(training), "scan")
-    files = (*(graph.file for graph in graphs.values()), WEIGHTS_FILE)
+    files = (*(graph.file for graph in graphs.values()), WEIGHTS_FILE, SPLIT_FILE)
     manifest = ScanManifest(
         format_version=SCAN_FORMAT_VERSION,
         kind="scan-segmentation",
@@ -74,7 +75,6 @@ def write_scan_bundle(
     gap = _export_gap(folder, manifest, networks)
     check_gap(gap, TOLERANCE)
     write_manifest(folder, manifest)
-    split.write(folder / SPLIT_FILE)
     wired = (f"- `{graph}` takes {plain(', '.join(inputs))}" for graph, inputs in wiring.items())
     sections = {
         "Training": (
