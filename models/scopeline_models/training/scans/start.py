@@ -1,10 +1,12 @@
 """The networks and weights that a training on scans starts from."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from lightning import seed_everything
 from safetensors.torch import load_file
 from torch import nn
 
@@ -25,9 +27,13 @@ _MOST_VOXELS = 256**3
 
 @dataclass(frozen=True)
 class ScanStart:
-    """`recipe` has the spacing of the bundle, if it starts from one."""
+    """`recipe` has the spacing of the bundle, if it starts from one.
+
+    Each fold copies the networks `first`, so that any download comes once, before the work.
+    """
 
     recipe: ScanRecipe
+    first: nn.ModuleDict
     manifest: ScanManifest | None = None
     learnt_from: Sequence[Member] = ()
 
@@ -36,13 +42,15 @@ class ScanStart:
         _check_patch(recipe)
         if recipe.start == IMAGENET and recipe.task is not ScanTask.KIDNEY:
             raise ScopelineError("A PSNN has no pretrained encoder; leave out --start.")
+        seed_everything(recipe.seed, verbose=False)
+        wiring = wiring_of(recipe, pet=True)
+        first = build_networks(recipe, wiring, pretrained=recipe.start == IMAGENET)
         if recipe.start in (IMAGENET, RANDOM):
-            return cls(recipe)
+            return cls(recipe, first)
         folder = Path(recipe.start)
         manifest = read_bundle(folder, ScanManifest)
         if WEIGHTS_FILE not in manifest.checksums or not (folder / WEIGHTS_FILE).is_file():
             raise ScopelineError(f"{folder} has no weights to fine-tune; choose another --start.")
-        wiring = wiring_of(recipe, pet=True)
         inputs = {n: tuple(t.name for t in graph.inputs) for n, graph in manifest.graphs.items()}
         kind = manifest.architecture, tuple(tissue.name for tissue in manifest.classes)
         if kind != (recipe.architecture, recipe.classes) or not inputs.items() <= wiring.items():
@@ -50,8 +58,10 @@ class ScanStart:
                 f"{folder} is a {manifest.architecture} {manifest.task} model of other width, "
                 "classes or inputs; give the options that made it, or another --start."
             )
+        # The bundle may lack the PET's networks.
+        first.load_state_dict(load_file(folder / WEIGHTS_FILE), strict=False)
         adapted = replace(recipe, spacing_mm=manifest.spacing_mm)
-        return cls(adapted, manifest, ScanSplit.of_bundle(folder, manifest).learnt_from)
+        return cls(adapted, first, manifest, ScanSplit.of_bundle(folder, manifest).learnt_from)
 
     @property
     def checksum(self) -> str:
@@ -65,12 +75,7 @@ class ScanStart:
         return "an ImageNet-pretrained encoder" if pretrained else "random weights"
 
     def networks(self, wiring: Wiring) -> nn.ModuleDict:
-        networks = build_networks(self.recipe, wiring, pretrained=self.recipe.start == IMAGENET)
-        if self.manifest:
-            # Of the two models, one may lack the PET's networks.
-            stored = load_file(Path(self.recipe.start) / WEIGHTS_FILE)
-            networks.load_state_dict(stored, strict=False)
-        return networks
+        return nn.ModuleDict({name: deepcopy(self.first[name]) for name in wiring})
 
 
 def _check_patch(recipe: ScanRecipe) -> None:

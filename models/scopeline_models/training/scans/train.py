@@ -8,7 +8,6 @@ from functools import partial
 from math import ceil
 from pathlib import Path
 
-from lightning import seed_everything
 from torch import nn
 from torch.utils.data import DataLoader
 
@@ -120,7 +119,6 @@ class _Run:
         self._channels = channels_of(wiring_of(self._recipe, pet=True))
 
     def into(self, bundle: Path, name: str, caution: str) -> None:
-        seed_everything(self._recipe.seed, verbose=False)
         networks, curves = self._start.networks(self._wiring), list[dict[str, float]]()
         for number, stage in enumerate(stages_of(self._wiring)):
             before = len(curves)
