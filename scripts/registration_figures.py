@@ -13,8 +13,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.alignment.registration import register
 from scopeline_models.volumes.reading import read_scan
-from scopeline_models.volumes.registration import register
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.warps import KnownWarp, body_points

@@ -11,7 +11,7 @@ import pytest
 import SimpleITK as sitk
 
 from scopeline_models.volumes.grids import volume_ml
-from scopeline_models.volumes.metrics import dice
+from scopeline_models.volumes.scoring.metrics import dice
 from support.command import printed_by
 from support.volumes import abdomen, chest
 

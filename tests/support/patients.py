@@ -2,8 +2,8 @@
 
 import SimpleITK as sitk
 
+from scopeline_models.volumes.dicom.rtstruct import write_rtstruct
 from scopeline_models.volumes.reading import read_scan
-from scopeline_models.volumes.rtstruct import write_rtstruct
 from support.dicom_scans import write_series
 
 CLINIC_NAMES = {"gtv": "GTV-1", "nodes": "GTVn", "lung": "Lungs", "spinal_canal": "SpinalCord"}

@@ -3,8 +3,8 @@
 import numpy as np
 import SimpleITK as sitk
 
-from scopeline_models.volumes import bspline
-from scopeline_models.volumes.lungs import body_of
+from scopeline_models.volumes.alignment import bspline
+from scopeline_models.volumes.alignment.lungs import body_of
 from scopeline_models.volumes.patient_grids import coarse_ct, covering
 
 

@@ -15,7 +15,7 @@ from scopeline.workflows.kidney.measuring import Finder, GivenMasks, ModelFinder
 from scopeline.workflows.kidney.rounds import compare_rounds
 from scopeline_models.runtime.manifest import RESEARCH_ONLY
 from scopeline_models.stored import Stored
-from scopeline_models.volumes.kidney_round import CORRECTED, ROUND_RECORD
+from scopeline_models.volumes.kidneys.round import CORRECTED, ROUND_RECORD
 
 
 @dataclass(frozen=True)

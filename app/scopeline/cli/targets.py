@@ -66,7 +66,7 @@ def outline(
         from scopeline.workflows.targets.batch import Batch
         from scopeline.workflows.targets.saving import PAGE
         from scopeline_models.runtime.manifest import RESEARCH_ONLY
-        from scopeline_models.volumes.patient_files import Named
+        from scopeline_models.volumes.patients.files import Named
 
     # No shell expands the ~ in heart=~/heart.nii.gz for certain.
     mask_files = {name: Path(files[0]).expanduser() for name, files in masks.items()}

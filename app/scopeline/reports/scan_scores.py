@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from scopeline.reports.contact_sheet import Card, NamedModel, contact_sheet
 from scopeline_models.datasets.names import counted
 from scopeline_models.evaluation.intervals import Figure
-from scopeline_models.volumes.scores import MEASURES, ScanScores, Score, Summary
+from scopeline_models.volumes.scoring.scores import MEASURES, ScanScores, Score, Summary
 
 FOUND_COLOUR, TRUE_COLOUR = "#00ccff", "#ffff00"
 _HOW_TO_READ = (

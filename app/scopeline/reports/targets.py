@@ -12,7 +12,7 @@ from scopeline.reports.contact_sheet import Card, contact_sheet
 from scopeline.studies.targets import PatientTargets, Targets, title_of
 from scopeline_calibration.arrays import Picture
 from scopeline_models.runtime.scan_manifest import Plane
-from scopeline_models.volumes.derived_dicom import kind_of
+from scopeline_models.volumes.dicom.derived import kind_of
 from scopeline_models.volumes.subject import CTV, GTV
 
 # Low enough to show the liver and the body's edge, by which alignment is judged.

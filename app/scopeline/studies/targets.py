@@ -2,7 +2,7 @@
 
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.stored import Record, Stored
-from scopeline_models.volumes.registration import RegistrationFigures
+from scopeline_models.volumes.alignment.registration import RegistrationFigures
 from scopeline_models.volumes.subject import CTV, GTV
 
 

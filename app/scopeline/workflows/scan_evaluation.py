@@ -12,14 +12,14 @@ from scopeline_models.overwriting import check_is_no_file, check_overwrite
 from scopeline_models.progress import Progress
 from scopeline_models.runtime.bundle import folds_in, read_bundle
 from scopeline_models.runtime.scan_manifest import ScanManifest, ScanTask
-from scopeline_models.volumes.channels import PET
-from scopeline_models.volumes.kidney_set import kidney_entries
-from scopeline_models.volumes.metrics import Agreement
-from scopeline_models.volumes.model import ScanModel
-from scopeline_models.volumes.patients import patient_entries
-from scopeline_models.volumes.scores import ScanScores, summarised
-from scopeline_models.volumes.scoring import Scored, Scorer
-from scopeline_models.volumes.structure_names import Chosen
+from scopeline_models.volumes.kidneys.entries import kidney_entries
+from scopeline_models.volumes.outlining.channels import PET
+from scopeline_models.volumes.outlining.model import ScanModel
+from scopeline_models.volumes.patients.reading import patient_entries
+from scopeline_models.volumes.patients.structure_names import Chosen
+from scopeline_models.volumes.scoring.metrics import Agreement
+from scopeline_models.volumes.scoring.scorer import Scored, Scorer
+from scopeline_models.volumes.scoring.scores import ScanScores, summarised
 from scopeline_models.volumes.subject import CTV, GTV, NODES, Entry
 
 PAGE, FIGURES, TABLE = "report.html", "scores.json", "scores.csv"

@@ -9,8 +9,8 @@ import SimpleITK as sitk
 from scopeline_models.datasets.images import natural_order
 from scopeline_models.datasets.names import some_of
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_files import is_dicom
-from scopeline_models.volumes.dicom_series import RTSTRUCT, SeriesFiles, read_series, series_among
+from scopeline_models.volumes.dicom.files import is_dicom
+from scopeline_models.volumes.dicom.series import RTSTRUCT, SeriesFiles, read_series, series_among
 from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.mask_files import labels_in, on_grid, shares_voxels
 from scopeline_models.volumes.scan import Scan

@@ -12,7 +12,7 @@ from typer import BadParameter
 from scopeline.cli.main import app
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.grids import volume_ml
-from scopeline_models.volumes.kidney_set import kidney_entries
+from scopeline_models.volumes.kidneys.entries import kidney_entries
 from support.command import printed_by
 from support.dicom_scans import write_series
 from support.kidneys import LEFT, ORIENTATIONS, RIGHT, VOXEL_ML, blob, saved, scan_of

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from scopeline.cli.main import app
 from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.dicom.rtstruct import read_rtstruct
 from scopeline_models.volumes.grids import volume_ml
-from scopeline_models.volumes.metrics import Agreement
 from scopeline_models.volumes.reading import read_scan
-from scopeline_models.volumes.rtstruct import read_rtstruct
+from scopeline_models.volumes.scoring.metrics import Agreement
 from support.command import printed_by
 from support.dicom_scans import unpacked, write_series
 from support.patients import CLINIC_NAMES, moved, write_dicom_patient, write_nifti_patient

@@ -14,8 +14,8 @@ from scopeline_models.training.scans.patches import Patches
 from scopeline_models.training.scans.prepared import prepare
 from scopeline_models.training.scans.recipe import USUAL
 from scopeline_models.training.scans.train import ScanJob, train_on_scans
-from scopeline_models.volumes.model import ScanModel
-from scopeline_models.volumes.scoring import Scorer
+from scopeline_models.volumes.outlining.model import ScanModel
+from scopeline_models.volumes.scoring.scorer import Scorer
 from scopeline_models.volumes.subject import Entry, Subject
 from support.scan_bundles import write_scan_bundle
 from support.volumes import abdomen, chest

@@ -12,9 +12,9 @@ from pydicom import uid
 from pydicom.fileset import FileSet
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_series import read_series, survey
+from scopeline_models.volumes.dicom.rtstruct import write_rtstruct
+from scopeline_models.volumes.dicom.series import read_series, survey
 from scopeline_models.volumes.reading import find_scans, read_scan
-from scopeline_models.volumes.rtstruct import write_rtstruct
 from support.dicom_scans import datasets_of, enhanced, save_series, write_series
 from support.oriented import ORIENTATIONS, assert_same_in_patient, labels_on, noise, voxels_of
 

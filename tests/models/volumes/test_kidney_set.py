@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.kidney_set import kidney_entries
-from scopeline_models.volumes.pairing import distinct_names
+from scopeline_models.volumes.kidneys.entries import kidney_entries
+from scopeline_models.volumes.kidneys.pairing import distinct_names
 from support.dicom_scans import write_series
 from support.kidneys import saved
 from support.volumes import blank

@@ -3,7 +3,7 @@ import pytest
 from scipy.ndimage import binary_erosion
 from scipy.spatial import KDTree
 
-from scopeline_models.volumes.metrics import Agreement
+from scopeline_models.volumes.scoring.metrics import Agreement
 from support.volumes import as_mask, blank, ellipsoid
 
 GRID = blank((40, 36, 20), (1.0, 1.5, 3.0))

@@ -11,11 +11,11 @@ from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import silent
 from scopeline_models.runtime.bundle import load_bundle
 from scopeline_models.runtime.scan_task import ScanTask
-from scopeline_models.volumes.channels import make_channels
 from scopeline_models.volumes.grids import Grid, canonical, like, volume_ml
-from scopeline_models.volumes.metrics import dice
-from scopeline_models.volumes.model import ScanModel
-from scopeline_models.volumes.sliding import slide
+from scopeline_models.volumes.outlining.channels import make_channels
+from scopeline_models.volumes.outlining.model import ScanModel
+from scopeline_models.volumes.outlining.sliding import slide
+from scopeline_models.volumes.scoring.metrics import dice
 from scopeline_models.volumes.subject import Subject
 from support.kidneys import ORIENTATIONS
 from support.scan_bundles import write_scan_bundle

@@ -5,9 +5,9 @@ import pytest
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.patient_files import sort_files
-from scopeline_models.volumes.patient_folders import find_patients
-from scopeline_models.volumes.patients import patient_entries
+from scopeline_models.volumes.patients.files import sort_files
+from scopeline_models.volumes.patients.folders import find_patients
+from scopeline_models.volumes.patients.reading import patient_entries
 from support.dicom_scans import write_series
 from support.patients import moved, write_dicom_patient, write_nifti_patient
 from support.volumes import chest

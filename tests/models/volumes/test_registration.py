@@ -3,11 +3,11 @@ import pytest
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes import registration
+from scopeline_models.volumes.alignment import registration
+from scopeline_models.volumes.alignment.lungs import body_of, lung_centroid
+from scopeline_models.volumes.alignment.registration import RegistrationFigures, judge, register
 from scopeline_models.volumes.grids import like
-from scopeline_models.volumes.lungs import body_of, lung_centroid
 from scopeline_models.volumes.reading import read_scan
-from scopeline_models.volumes.registration import RegistrationFigures, judge, register
 from support.dicom_scans import unpacked
 from support.patients import moved
 from support.volumes import chest

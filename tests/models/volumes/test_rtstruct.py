@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.contours import filled, outlines
-from scopeline_models.volumes.dicom_seg import write_seg
+from scopeline_models.volumes.dicom.contours import filled, outlines
+from scopeline_models.volumes.dicom.rtstruct import read_rtstruct, roi_names, write_rtstruct
+from scopeline_models.volumes.dicom.seg import write_seg
 from scopeline_models.volumes.grids import like
 from scopeline_models.volumes.reading import read_scan
-from scopeline_models.volumes.rtstruct import read_rtstruct, roi_names, write_rtstruct
 from scopeline_models.volumes.scan import Scan
 from support.dicom_scans import datasets_of, enhanced, item, save_series, unpacked, write_series
 from support.oriented import assert_same_in_patient, noise, voxels_of

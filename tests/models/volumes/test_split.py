@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from scopeline_models.datasets.choices import Part
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.split import Member, deal_patients
+from scopeline_models.volumes.scoring.split import Member, deal_patients
 
 
 def members(*scans_of_each):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.structure_names import is_one_lung, names_of, passed_over
+from scopeline_models.volumes.patients.structure_names import is_one_lung, names_of, passed_over
 
 STRUCTURES = ("gtv", "nodes", "ctv", "lung", "heart", "spinal_canal")
 WRITTEN = {

@@ -3,8 +3,8 @@ import pytest
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.dicom.rtstruct import read_rtstruct
 from scopeline_models.volumes.reading import read_scan
-from scopeline_models.volumes.rtstruct import read_rtstruct
 from support.dicom_scans import (
     BQML_PER_SUV,
     HALF_LIFE,

@@ -8,8 +8,8 @@ import SimpleITK as sitk
 
 from scopeline_models.stored import Record, Stored
 from scopeline_models.volumes.grids import volume_ml
-from scopeline_models.volumes.kidney_round import ModelCredit, RoundRecord
-from scopeline_models.volumes.metrics import dice
+from scopeline_models.volumes.kidneys.round import ModelCredit, RoundRecord
+from scopeline_models.volumes.scoring.metrics import dice
 
 
 class Change(Record):

@@ -5,7 +5,7 @@ from typing import Self
 
 from scopeline.studies.kidney.sides import Kidney, Sides
 from scopeline_models.stored import Record, Stored
-from scopeline_models.volumes.kidney_round import ModelCredit
+from scopeline_models.volumes.kidneys.round import ModelCredit
 
 
 class Volumes(Record):

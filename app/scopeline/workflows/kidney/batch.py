@@ -12,9 +12,9 @@ from scopeline.workflows.kidney.saving import BatchFolder
 from scopeline_models.datasets.names import folded, some_of
 from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.progress import Progress, silent
-from scopeline_models.volumes.kidney_round import CORRECTED, MASKS, ORIGINALS
-from scopeline_models.volumes.kidney_set import patient_folder
-from scopeline_models.volumes.pairing import distinct_names, is_named_as_mask
+from scopeline_models.volumes.kidneys.entries import patient_folder
+from scopeline_models.volumes.kidneys.pairing import distinct_names, is_named_as_mask
+from scopeline_models.volumes.kidneys.round import CORRECTED, MASKS, ORIGINALS
 from scopeline_models.volumes.reading import find_scans
 
 MOST_SCANS = 5000

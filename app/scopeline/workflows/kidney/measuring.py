@@ -12,10 +12,10 @@ from scopeline.studies.kidney.sides import Kidney, assign_sides
 from scopeline.studies.kidney.volume import Volumes
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.scan_manifest import ScanTask
-from scopeline_models.volumes.kidney_round import ModelCredit
+from scopeline_models.volumes.kidneys.pairing import Pairing, spellings
+from scopeline_models.volumes.kidneys.round import ModelCredit
 from scopeline_models.volumes.mask_files import on_grid, shares_voxels
-from scopeline_models.volumes.model import ScanModel
-from scopeline_models.volumes.pairing import Pairing, spellings
+from scopeline_models.volumes.outlining.model import ScanModel
 from scopeline_models.volumes.reading import read_labels, read_scan
 from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.subject import KIDNEY, Subject

@@ -6,8 +6,8 @@ from pathlib import Path
 from scopeline.studies.kidney.correction import Change, RoundFigures, Rounds
 from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.progress import Progress, silent
-from scopeline_models.volumes.kidney_round import in_order
-from scopeline_models.volumes.pairing import distinct_names
+from scopeline_models.volumes.kidneys.pairing import distinct_names
+from scopeline_models.volumes.kidneys.round import in_order
 from scopeline_models.volumes.reading import read_mask, read_scan
 
 

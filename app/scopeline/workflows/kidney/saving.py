@@ -14,7 +14,8 @@ from scopeline.workflows.calibrating.saving import check_new_file
 from scopeline.workflows.csv_file import write_csv
 from scopeline_models.errors import ScopelineError
 from scopeline_models.overwriting import check_is_no_file, check_overwrite, is_vacant
-from scopeline_models.volumes.kidney_round import (
+from scopeline_models.volumes.kidneys.pairing import masks_in
+from scopeline_models.volumes.kidneys.round import (
     CORRECTED,
     MASKS,
     ORIGINALS,
@@ -25,7 +26,6 @@ from scopeline_models.volumes.kidney_round import (
     RoundScan,
     mask_file,
 )
-from scopeline_models.volumes.pairing import masks_in
 from scopeline_models.volumes.reading import write_mask
 
 PAGE, FIGURES, TABLE = "report.html", "batch.json", "volumes.csv"

@@ -12,10 +12,10 @@ from scopeline.workflows.targets.saving import Outputs
 from scopeline_models.datasets.names import some_of
 from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.progress import Progress, silent
-from scopeline_models.volumes.patient_files import Named
-from scopeline_models.volumes.patient_folders import find_patients
-from scopeline_models.volumes.patient_privacy import without_paths
-from scopeline_models.volumes.structure_names import Chosen
+from scopeline_models.volumes.patients.files import Named
+from scopeline_models.volumes.patients.folders import find_patients
+from scopeline_models.volumes.patients.privacy import without_paths
+from scopeline_models.volumes.patients.structure_names import Chosen
 
 
 class Batch:

@@ -15,7 +15,7 @@ from scopeline.workflows.targets.plan import (
 from scopeline_models.progress import Progress, silent
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.volumes.grids import volume_ml
-from scopeline_models.volumes.patients import Patient, read_patient
+from scopeline_models.volumes.patients.reading import Patient, read_patient
 from scopeline_models.volumes.subject import CTV, GTV, NODES
 
 _TARGETS = (GTV, NODES, CTV)

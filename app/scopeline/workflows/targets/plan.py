@@ -8,11 +8,11 @@ from scopeline_models.datasets.names import some_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import task_of
 from scopeline_models.runtime.scan_task import ScanTask
-from scopeline_models.volumes.given_structures import GivenStructures, find_structures
-from scopeline_models.volumes.model import ScanModel
-from scopeline_models.volumes.patient_files import Named, PatientFiles, sort_files
-from scopeline_models.volumes.patient_folders import Holding
-from scopeline_models.volumes.structure_names import Chosen
+from scopeline_models.volumes.outlining.model import ScanModel
+from scopeline_models.volumes.patients.files import Named, PatientFiles, sort_files
+from scopeline_models.volumes.patients.folders import Holding
+from scopeline_models.volumes.patients.given_structures import GivenStructures, find_structures
+from scopeline_models.volumes.patients.structure_names import Chosen
 from scopeline_models.volumes.subject import CTV, GTV, NODES, ORGANS
 
 type Models = Mapping[ScanTask, ScanModel]

@@ -14,10 +14,10 @@ from scopeline.workflows.csv_file import write_csv
 from scopeline.workflows.targets.chain import Outlines
 from scopeline_models.errors import ScopelineError
 from scopeline_models.overwriting import check_is_no_file
-from scopeline_models.volumes.dicom_seg import write_seg
+from scopeline_models.volumes.alignment.registration import RegistrationFigures
+from scopeline_models.volumes.dicom.rtstruct import write_rtstruct
+from scopeline_models.volumes.dicom.seg import write_seg
 from scopeline_models.volumes.reading import write_mask
-from scopeline_models.volumes.registration import RegistrationFigures
-from scopeline_models.volumes.rtstruct import write_rtstruct
 from scopeline_models.volumes.volume_files import write_volume
 
 PAGE, TABLE, FIGURES = "report.html", "targets.csv", "targets.json"

@@ -11,7 +11,15 @@ from scopeline_models.runtime.manifest import SEGMENT_GRAPH
 from scopeline_models.runtime.scan_manifest import CT_ALONE, EARLY, LATE
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.training.scans.recipe import Context, ScanRecipe
-from scopeline_models.volumes.channels import CT, CT_WIDE, DISTANCE, MASK, MRI_SLICES, PET, TARGET
+from scopeline_models.volumes.outlining.channels import (
+    CT,
+    CT_WIDE,
+    DISTANCE,
+    MASK,
+    MRI_SLICES,
+    PET,
+    TARGET,
+)
 
 Wiring = Mapping[str, tuple[str, ...]]
 """The inputs of each graph, in the order in which they run."""

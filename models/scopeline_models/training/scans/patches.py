@@ -14,8 +14,8 @@ from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.training.scans.prepared import Prepared
 from scopeline_models.training.scans.recipe import ScanRecipe
 from scopeline_models.volumes.artefacts import bias_field, narrow_field, wrap_around
-from scopeline_models.volumes.channels import CT, CT_WIDE, MRI_SLICES, PET, TARGET
 from scopeline_models.volumes.grids import Voxels
+from scopeline_models.volumes.outlining.channels import CT, CT_WIDE, MRI_SLICES, PET, TARGET
 
 Vector = NDArray[np.float64]
 _ANYWHERE_SHARE = 0.25

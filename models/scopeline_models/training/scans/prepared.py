@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scopeline_models.runtime.bundle import checksum
 from scopeline_models.runtime.scan_manifest import Plane
 from scopeline_models.training.scans.recipe import ScanRecipe
-from scopeline_models.volumes.channels import PET, make_channels, truth_of
 from scopeline_models.volumes.grids import Grid
-from scopeline_models.volumes.model import ScanModel
-from scopeline_models.volumes.split import Member
+from scopeline_models.volumes.outlining.channels import PET, make_channels, truth_of
+from scopeline_models.volumes.outlining.model import ScanModel
+from scopeline_models.volumes.scoring.split import Member
 from scopeline_models.volumes.subject import Entry
 
 _MOST_POINTS = 2000

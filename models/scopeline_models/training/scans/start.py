@@ -20,7 +20,7 @@ from scopeline_models.training.export import WEIGHTS_FILE
 from scopeline_models.training.recipe import IMAGENET, RANDOM
 from scopeline_models.training.scans.graphs import Wiring, build_networks, wiring_of
 from scopeline_models.training.scans.recipe import ScanRecipe
-from scopeline_models.volumes.split import Member, ScanSplit
+from scopeline_models.volumes.scoring.split import Member, ScanSplit
 
 _MOST_VOXELS = 256**3
 

@@ -31,9 +31,9 @@ from scopeline_models.training.scans.stages import Stage, stages_of
 from scopeline_models.training.scans.start import ScanStart
 from scopeline_models.training.scans.writing import write_scan_bundle
 from scopeline_models.training.workplace import within_gpu_memory, work_folder
-from scopeline_models.volumes.channels import PET
-from scopeline_models.volumes.model import ScanModel
-from scopeline_models.volumes.split import ScanSplit, check_enough, deal_patients
+from scopeline_models.volumes.outlining.channels import PET
+from scopeline_models.volumes.outlining.model import ScanModel
+from scopeline_models.volumes.scoring.split import ScanSplit, check_enough, deal_patients
 from scopeline_models.volumes.subject import Entry
 
 _STEPS_AN_EPOCH, _WATCHED_BATCHES = 100, 6

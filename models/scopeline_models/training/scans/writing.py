@@ -25,7 +25,7 @@ from scopeline_models.training.publishing import CARD_FILE
 from scopeline_models.training.scans.graphs import Exported, Wiring, output_of
 from scopeline_models.training.scans.prepared import Prepared
 from scopeline_models.training.scans.start import ScanStart
-from scopeline_models.volumes.split import ScanSplit
+from scopeline_models.volumes.scoring.split import ScanSplit
 
 _WIDEST_SLICE = 384
 

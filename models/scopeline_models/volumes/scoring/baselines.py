@@ -3,8 +3,8 @@
 import numpy as np
 import SimpleITK as sitk
 
-from scopeline_models.volumes.channels import TARGET, signed_distance_mm, structure
 from scopeline_models.volumes.grids import like
+from scopeline_models.volumes.outlining.channels import TARGET, signed_distance_mm, structure
 from scopeline_models.volumes.subject import GTV, Subject
 
 SUV_SHARE = 0.4

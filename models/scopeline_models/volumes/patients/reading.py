@@ -8,15 +8,15 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_series import read_series
-from scopeline_models.volumes.given_structures import GivenStructures, find_structures
-from scopeline_models.volumes.patient_files import Part, PatientFiles, sort_files
-from scopeline_models.volumes.patient_folders import Holding, find_patients, in_full
-from scopeline_models.volumes.patient_privacy import without_paths
-from scopeline_models.volumes.pet_alignment import AlignedPet, align_pet, check_is_suv
+from scopeline_models.volumes.alignment.pet import AlignedPet, align_pet, check_is_suv
+from scopeline_models.volumes.dicom.series import read_series
+from scopeline_models.volumes.patients.files import Part, PatientFiles, sort_files
+from scopeline_models.volumes.patients.folders import Holding, find_patients, in_full
+from scopeline_models.volumes.patients.given_structures import GivenStructures, find_structures
+from scopeline_models.volumes.patients.privacy import without_paths
+from scopeline_models.volumes.patients.structure_names import Chosen
 from scopeline_models.volumes.reading import read_scan
 from scopeline_models.volumes.scan import Scan
-from scopeline_models.volumes.structure_names import Chosen
 from scopeline_models.volumes.subject import Entry, Subject, dicom_patient
 
 # A crop inside the body still has fat, at about -100.

@@ -11,7 +11,7 @@ from pydicom import Dataset, uid
 from pydicom.sr.coding import Code
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.derived_dicom import (
+from scopeline_models.volumes.dicom.derived import (
     CAUTION,
     MAKER,
     UTF_8,

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from scopeline_models.datasets.names import label_key, some_of
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_series import RTSTRUCT, SeriesFiles, series_among
-from scopeline_models.volumes.patient_folders import CT, PET, PET_CT, Holding
-from scopeline_models.volumes.pet_alignment import check_one_frame
+from scopeline_models.volumes.alignment.pet import check_one_frame
+from scopeline_models.volumes.dicom.series import RTSTRUCT, SeriesFiles, series_among
+from scopeline_models.volumes.dicom.suv import is_attenuation_corrected
+from scopeline_models.volumes.patients.folders import CT, PET, PET_CT, Holding
 from scopeline_models.volumes.scan_paths import scan_name
-from scopeline_models.volumes.suv import is_attenuation_corrected
 
 type Part = Path | SeriesFiles
 

@@ -6,8 +6,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.stored import Record
-from scopeline_models.volumes.channels import signed_distance_mm
 from scopeline_models.volumes.grids import volume_ml
+from scopeline_models.volumes.outlining.channels import signed_distance_mm
 
 
 class Agreement(Record):

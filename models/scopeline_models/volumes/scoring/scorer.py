@@ -11,12 +11,12 @@ from scopeline_models.datasets.choices import Part
 from scopeline_models.runtime.bundle import folds_in
 from scopeline_models.runtime.scan_manifest import CT_ALONE, EARLY, LATE
 from scopeline_models.runtime.scan_task import ScanTask
-from scopeline_models.volumes.baselines import SUV_SHARE, fixed_margins, suv_threshold
-from scopeline_models.volumes.channels import truth_of
-from scopeline_models.volumes.metrics import Agreement
-from scopeline_models.volumes.model import Outlined, ScanModel
-from scopeline_models.volumes.scores import Score
-from scopeline_models.volumes.split import Member, ScanSplit
+from scopeline_models.volumes.outlining.channels import truth_of
+from scopeline_models.volumes.outlining.model import Outlined, ScanModel
+from scopeline_models.volumes.scoring.baselines import SUV_SHARE, fixed_margins, suv_threshold
+from scopeline_models.volumes.scoring.metrics import Agreement
+from scopeline_models.volumes.scoring.scores import Score
+from scopeline_models.volumes.scoring.split import Member, ScanSplit
 from scopeline_models.volumes.subject import CTV, GTV, Entry, Subject
 
 _METHODS = {CT_ALONE: "CT alone", EARLY: "early fusion", LATE: "chained fusion"}

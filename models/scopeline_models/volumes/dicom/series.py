@@ -12,7 +12,7 @@ from pydicom import Dataset, FileDataset, uid
 
 from scopeline_models.datasets.names import counted, some_of
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_files import (
+from scopeline_models.volumes.dicom.files import (
     first_item,
     is_dicom,
     number,
@@ -22,10 +22,10 @@ from scopeline_models.volumes.dicom_files import (
     text,
     values,
 )
-from scopeline_models.volumes.dicom_slices import Slice, Stack, slices_in, stacked
+from scopeline_models.volumes.dicom.slices import Slice, Stack, slices_in, stacked
+from scopeline_models.volumes.dicom.suv import suv_factors
 from scopeline_models.volumes.scan import Scan, Series
 from scopeline_models.volumes.scan_paths import scan_name, visible_files
-from scopeline_models.volumes.suv import suv_factors
 from scopeline_models.volumes.volume_checks import DamagedError, check_size
 
 RTSTRUCT = "RTSTRUCT"

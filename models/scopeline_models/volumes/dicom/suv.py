@@ -12,7 +12,7 @@ from pydicom import Dataset
 from pydicom.valuerep import DA, DT, TM
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_files import first_item, number, text, values
+from scopeline_models.volumes.dicom.files import first_item, number, text, values
 
 _PHILIPS_TO_SUV, _PHILIPS_TO_BQML, _GE_SCAN_START = 0x70531000, 0x70531009, 0x0009100D
 _DAY = 86_400

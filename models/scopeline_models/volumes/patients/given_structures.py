@@ -10,12 +10,17 @@ import SimpleITK as sitk
 
 from scopeline_models.datasets.names import some_of
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.patient_files import PatientFiles
+from scopeline_models.volumes.dicom.rtstruct import read_rtstruct, roi_names
+from scopeline_models.volumes.patients.files import PatientFiles
+from scopeline_models.volumes.patients.structure_names import (
+    Chosen,
+    is_one_lung,
+    names_of,
+    passed_over,
+)
 from scopeline_models.volumes.reading import read_mask
-from scopeline_models.volumes.rtstruct import read_rtstruct, roi_names
 from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.scan_paths import scan_name
-from scopeline_models.volumes.structure_names import Chosen, is_one_lung, names_of, passed_over
 
 
 @dataclass(frozen=True)

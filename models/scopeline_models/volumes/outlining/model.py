@@ -12,9 +12,15 @@ from scopeline_models.progress import Progress, silent
 from scopeline_models.runtime.bundle import read_bundle
 from scopeline_models.runtime.engines.chain import Chain
 from scopeline_models.runtime.scan_manifest import ScanManifest, ScanTask
-from scopeline_models.volumes.channels import CT, CT_WIDE, TARGET, make_channels, structure
 from scopeline_models.volumes.grids import Grid, Voxels, like, voxel_ml
-from scopeline_models.volumes.sliding import Named, slide
+from scopeline_models.volumes.outlining.channels import (
+    CT,
+    CT_WIDE,
+    TARGET,
+    make_channels,
+    structure,
+)
+from scopeline_models.volumes.outlining.sliding import Named, slide
 from scopeline_models.volumes.subject import Subject
 
 # A speck is under a tenth of the largest piece, and also too small to matter by itself.

@@ -8,7 +8,7 @@ from typing import Self
 from scopeline_models.evaluation.intervals import Figure
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.stored import Record, Stored
-from scopeline_models.volumes.metrics import Agreement
+from scopeline_models.volumes.scoring.metrics import Agreement
 
 
 def _volume_error(one: Agreement) -> float | None:

@@ -9,7 +9,7 @@ from pydicom import Dataset, FileDataset
 
 from scopeline_models.datasets.names import counted
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_files import first_item, number, text, values
+from scopeline_models.volumes.dicom.files import first_item, number, text, values
 from scopeline_models.volumes.scan import Source
 
 _SAME_COSINE = 1e-3

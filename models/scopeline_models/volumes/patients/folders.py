@@ -12,7 +12,7 @@ from scopeline_models.datasets.images import natural_order
 from scopeline_models.datasets.names import folded, label_key
 from scopeline_models.errors import ScopelineError
 from scopeline_models.progress import Progress, silent
-from scopeline_models.volumes.dicom_series import RTSTRUCT, SeriesFiles, series_among
+from scopeline_models.volumes.dicom.series import RTSTRUCT, SeriesFiles, series_among
 from scopeline_models.volumes.scan_paths import scan_name, visible_files, volume_suffix
 
 CT, PET, PET_CT = "ct", "pet", "pet ct"

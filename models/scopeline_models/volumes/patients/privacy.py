@@ -1,7 +1,7 @@
 """Takes paths out of a message that is to be stored, since exports name files for the patient."""
 
 from scopeline_models.errors import one_line
-from scopeline_models.volumes.patient_folders import Holding
+from scopeline_models.volumes.patients.folders import Holding
 from scopeline_models.volumes.scan_paths import visible_files, volume_suffix
 
 

@@ -13,7 +13,7 @@ from pydicom.valuerep import format_number_as_ds
 
 from scopeline_models.datasets.names import label_key
 from scopeline_models.errors import ScopelineError, one_line
-from scopeline_models.volumes.dicom_files import parsing, text
+from scopeline_models.volumes.dicom.files import parsing, text
 from scopeline_models.volumes.scan import Scan, Series
 from scopeline_models.volumes.subject import CTV, GTV, NODES
 

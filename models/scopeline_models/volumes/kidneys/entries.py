@@ -9,9 +9,9 @@ from pathlib import Path
 from scopeline_models.datasets.case_table import CASE_TABLE, CaseTable, case_key, read_case_table
 from scopeline_models.datasets.names import folded, some_of
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.dicom_series import survey
-from scopeline_models.volumes.kidney_round import CORRECTED, MASKS, ROUND_RECORD, Round, in_order
-from scopeline_models.volumes.pairing import Pairing, distinct_names, spellings
+from scopeline_models.volumes.dicom.series import survey
+from scopeline_models.volumes.kidneys.pairing import Pairing, distinct_names, spellings
+from scopeline_models.volumes.kidneys.round import CORRECTED, MASKS, ROUND_RECORD, Round, in_order
 from scopeline_models.volumes.reading import find_scans, read_drawn_mask, read_scan
 from scopeline_models.volumes.subject import KIDNEY, Entry, Subject, dicom_patient
 

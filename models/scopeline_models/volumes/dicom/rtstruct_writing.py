@@ -9,8 +9,8 @@ import SimpleITK as sitk
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 
-from scopeline_models.volumes.contours import outlines
-from scopeline_models.volumes.derived_dicom import (
+from scopeline_models.volumes.dicom.contours import outlines
+from scopeline_models.volumes.dicom.derived import (
     CAUTION,
     MAKER,
     item,

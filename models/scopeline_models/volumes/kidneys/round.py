@@ -13,7 +13,7 @@ from pydantic import AwareDatetime, Field
 
 from scopeline_models.errors import ScopelineError, one_line
 from scopeline_models.stored import Record, Stored
-from scopeline_models.volumes.pairing import Pairing
+from scopeline_models.volumes.kidneys.pairing import Pairing
 
 ROUND_RECORD = "round.json"
 MASKS, ORIGINALS, CORRECTED = "masks", "originals", "corrected"

@@ -12,11 +12,11 @@ from pydicom import Dataset, uid
 from pydicom.dataelem import RawDataElement
 
 from scopeline_models.errors import ScopelineError
-from scopeline_models.volumes.contours import filled
-from scopeline_models.volumes.dicom_files import is_dicom, parsing, text
-from scopeline_models.volumes.dicom_series import referenced_series_uid
+from scopeline_models.volumes.dicom.contours import filled
+from scopeline_models.volumes.dicom.files import is_dicom, parsing, text
+from scopeline_models.volumes.dicom.rtstruct_writing import write_rtstruct
+from scopeline_models.volumes.dicom.series import referenced_series_uid
 from scopeline_models.volumes.grids import like
-from scopeline_models.volumes.rtstruct_writing import write_rtstruct
 from scopeline_models.volumes.scan import Scan, index_to_patient
 from scopeline_models.volumes.volume_checks import DamagedError
 

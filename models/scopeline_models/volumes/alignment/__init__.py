@@ -1,0 +1,1 @@
+"""Brings a PET onto the planning CT, through its own CT."""

@@ -1,0 +1,1 @@
+"""DICOM series and SUV, and RTSTRUCT and SEG files."""

@@ -1,0 +1,1 @@
+"""Labelled kidney scans: sets, and rounds of correction."""

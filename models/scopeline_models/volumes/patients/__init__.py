@@ -1,0 +1,1 @@
+"""What a radiotherapy patient's folder holds."""

@@ -1,0 +1,1 @@
+"""Scores a scan model, by patient."""
