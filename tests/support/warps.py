@@ -4,8 +4,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.volumes.alignment import bspline
+from scopeline_models.volumes.alignment.coarse_grids import coarse_ct, covering
 from scopeline_models.volumes.alignment.lungs import body_of
-from scopeline_models.volumes.patient_grids import coarse_ct, covering
 
 
 def hurry_registration(monkeypatch):

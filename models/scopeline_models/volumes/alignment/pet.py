@@ -6,8 +6,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from scopeline_models.errors import ScopelineError
+from scopeline_models.volumes.alignment.coarse_grids import covering, inside
 from scopeline_models.volumes.alignment.registration import RegistrationFigures, register
-from scopeline_models.volumes.patient_grids import covering, inside
 from scopeline_models.volumes.scan import Scan
 
 # Of the smaller of two scans. A whole-body PET holds a chest CT; a chest CT holds a cropped PET.

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scopeline_models.errors import ScopelineError
 from scopeline_models.stored import Record
 from scopeline_models.volumes.alignment.bspline import fit_bspline
+from scopeline_models.volumes.alignment.coarse_grids import AIR_HU, coarse_ct, covering, inside
 from scopeline_models.volumes.alignment.lungs import Mask, body_of, lung_centroid
 from scopeline_models.volumes.grids import like
-from scopeline_models.volumes.patient_grids import AIR_HU, coarse_ct, covering, inside
 
 _WORKING_MM, _SEARCH_MM = 3.0, 12.0
 _FIELD_MM = 6.0
