@@ -13,6 +13,7 @@ from typing import TextIO
 import cv2
 import numpy as np
 
+from scopeline.workflows.csv_file import as_text
 from scopeline.workflows.inputs import Input, Video
 from scopeline.workflows.segment import SegmentedFrame
 from scopeline_calibration.arrays import Picture
@@ -25,7 +26,6 @@ Claim = tuple[Path, Path | None]
 """What is to be written, and from which input; the table is from all of them."""
 _COLUMNS = "file,frame,time_s,class,state,area_px,field_share,peak_probability,threshold,held"
 _PNG_HEADER_BYTES = 33
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Table:
                 own = segmentation.unsteadied
                 peak = (segmentation.probabilities if own is None else own)[index].max()
                 figures = [state, area, f"{min(area / field.area, 1):.5f}", f"{peak:.3f}"]
-            place = [_as_text(str(source)), frame.index, time, _as_text(tissue.name)]
+            place = [as_text(str(source)), frame.index, time, as_text(tissue.name)]
             held = sum(region.tissue == index for region in segmentation.held)
             self._rows.writerow([*place, *figures, tissue.threshold, held])
         for label in self._frame_labels:
@@ -130,7 +130,7 @@ class Table:
             if (captions := segmentation.in_view) is not None:
                 state = "named" if label.name in captions else "not named"
                 chance = f"{segmentation.frame_labels[label.name]:.3f}"
-            place = [_as_text(str(source)), frame.index, time, _as_text(label.name)]
+            place = [as_text(str(source)), frame.index, time, as_text(label.name)]
             self._rows.writerow([*place, state, "", "", chance, label.threshold, ""])
 
 
@@ -139,8 +139,3 @@ def write_table(path: Path, parts: Iterable[bytes]) -> None:
         # Excel reads accents correctly only after a byte-order mark.
         file.write(f"{_COLUMNS}\r\n".encode("utf-8-sig"))
         file.writelines(parts)
-
-
-def _as_text(cell: str) -> str:
-    """Keeps a spreadsheet from running a file's or a class's name as a formula."""
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
