@@ -79,7 +79,7 @@ def main(data: Path, out: Path, runs: list[str]) -> None:
         else:
             from_openkbp(data / "openkbp" / "openkbp.tar.xz", scans)
             organs = [word for name in [*_OPENKBP_PARTS][2:] for word in ("--organ", name)]
-            options = "--context", run, "--spacing", 4, 4, 4, "--folds", 3
+            options = "--context", run, "--spacing", 4, 4, 4, "--folds", 3, "--steps", 500
             cross_validate("ctv", scans, out / run, *organs, *options)
 
 

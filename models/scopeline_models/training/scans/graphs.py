@@ -68,11 +68,18 @@ def build_networks(recipe: ScanRecipe, wiring: Wiring, *, pretrained: bool) -> n
 
 
 class Exported(nn.Module):
-    """One network as a bundle's graph: separate inputs, and the finest level's probabilities."""
+    """One network as a bundle's graph: separate inputs, and the finest level's probabilities.
 
-    def __init__(self, network: nn.Module) -> None:
+    A kidney's are averaged with those of the mirrored slice, which steadies the volume.
+    """
+
+    def __init__(self, network: nn.Module, task: ScanTask) -> None:
         super().__init__()
-        self.network = network
+        self.network, self._mirrored = network, task is ScanTask.KIDNEY
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
-        return self.network(torch.cat([*inputs], 1))[0].sigmoid()
+        voxels = torch.cat([*inputs], 1)
+        if not self._mirrored:
+            return self.network(voxels)[0].sigmoid()
+        both = self.network(torch.cat([voxels, voxels.flip(4)]))[0].sigmoid()
+        return (both[:1] + both[1:].flip(4)) / 2

@@ -24,6 +24,7 @@ from scopeline_models.training.export import TOLERANCE, WEIGHTS_FILE, check_gap,
 from scopeline_models.training.publishing import CARD_FILE
 from scopeline_models.training.scans.graphs import Exported, Wiring, output_of
 from scopeline_models.training.scans.prepared import Prepared
+from scopeline_models.training.scans.recipe import ScanRecipe
 from scopeline_models.training.scans.start import ScanStart
 from scopeline_models.volumes.scoring.split import ScanSplit
 
@@ -44,7 +45,7 @@ def write_scan_bundle(
     window = _whole_slice(training) if recipe.slice_wise else recipe.patch[::-1]
     networks.cpu().eval()
     graphs = {
-        graph: _exported(networks[graph], graph, inputs, len(recipe.classes), window, folder)
+        graph: _exported(networks[graph], graph, inputs, recipe, window, folder)
         for graph, inputs in wiring.items()
     }
     weights = {key: tensor.contiguous() for key, tensor in networks.state_dict().items()}
@@ -104,17 +105,18 @@ def _exported(
     network: nn.Module,
     name: str,
     inputs: Sequence[str],
-    classes: int,
+    recipe: ScanRecipe,
     window: Sequence[int],
     folder: Path,
 ) -> Graph:
+    classes, model = len(recipe.classes), Exported(network, recipe.task).eval()
     graph = Graph(
         file=f"{name}.onnx",
         inputs=tuple(Tensor(name=each, dtype="float32", shape=(1, 1, *window)) for each in inputs),
         outputs=(Tensor(name=output_of(name), dtype="float32", shape=(1, classes, *window)),),
     )
     example = [torch.zeros(tensor.shape) for tensor in graph.inputs]
-    write_graph(Exported(network).eval(), example, inputs, [output_of(name)], folder / graph.file)
+    write_graph(model, example, inputs, [output_of(name)], folder / graph.file)
     return graph
 
 
@@ -126,7 +128,7 @@ def _export_gap(folder: Path, manifest: ScanManifest, networks: nn.ModuleDict) -
     with torch.inference_mode():
         for name, got in chain.run(window).items():
             inputs = [known[tensor.name] for tensor in manifest.graphs[name].inputs]
-            known[output_of(name)] = expected = Exported(networks[name])(inputs)
+            known[output_of(name)] = expected = Exported(networks[name], manifest.task)(inputs)
             gaps.append(np.abs(got - expected[0].numpy()).max())
     return float(np.max(gaps))
 
