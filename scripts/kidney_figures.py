@@ -22,7 +22,7 @@ from scopeline.workflows.kidney.measuring import ModelFinder, measure_scan
 from scopeline_models.volumes.artefacts import narrow_field, wrap_around
 from scopeline_models.volumes.grids import like
 
-_BATCH, _STEPS_A_ROUND = 3, 300
+_BATCH, _STEPS_A_ROUND = 3, 600
 
 
 def scopeline(*arguments: object) -> None:
@@ -111,7 +111,7 @@ def main(chaos: Path, out: Path, runs: list[str]) -> None:
         else:
             for choice in ("--no-artefacts", "--artefacts"):
                 print(choice, flush=True)
-                options = choice, "--folds", 2, "--steps", 500
+                options = choice, "--folds", 2, "--steps", 1000
                 cross_validate(chaos, out / choice.strip("-"), *options)
 
 

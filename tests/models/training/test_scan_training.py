@@ -69,7 +69,7 @@ def test_artefacts_change_the_slices_and_leave_the_kidneys_place(tmp_path):
     assert all(np.array_equal(spoilt[n][1], clean[n][1]) for n in range(10))
     assert any(
         np.count_nonzero(spoilt[n][0] > 0.15) < 0.9 * np.count_nonzero(clean[n][0] > 0.15)
-        for n in range(10)
+        for n in range(30)
     )
 
 

@@ -1,6 +1,7 @@
 """The stream of patches that a scan model learns from."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,15 +19,29 @@ from scopeline_models.volumes.grids import Voxels
 from scopeline_models.volumes.outlining.channels import CT, CT_WIDE, MRI_SLICES, PET, TARGET
 
 Vector = NDArray[np.float64]
-_ANYWHERE_SHARE = 0.25
 _JITTER_MM = 2.0  # Either way, so within the paper's box of 4 mm.
-_WRAPPED_SHARE, _NECROTIC_SHARE = 0.4, 0.4
-# The most degrees of turn in the plane, the most zoom, and the axes (x, y, z) that may be mirrored.
-_POSES = {
-    ScanTask.KIDNEY: (20, 1.25, (0,)),
-    ScanTask.ORGANS: (10, 1.15, ()),
-    ScanTask.GTV: (10, 1.25, (0, 1, 2)),
-    ScanTask.CTV: (10, 1.0, (0,)),  # A zoom would belie the distances.
+_WRAPPED_SHARE, _NECROTIC_SHARE = 0.2, 0.4
+
+
+class _Variety(NamedTuple):
+    """The most turn in the plane, zoom and log gain, and the axes (x, y, z) to mirror.
+
+    `anywhere` is the share of patches that are not aimed at a target.
+    """
+
+    degrees: float = 10
+    zoom: float = 1.0
+    log_gain: float = 0.3
+    mirrored: tuple[int, ...] = ()
+    anywhere: float = 0.25
+
+
+_VARIETY = {
+    # More zoom or gain blurs where the edge lies, and with it the volume.
+    ScanTask.KIDNEY: _Variety(zoom=1.08, log_gain=0.1, mirrored=(0,), anywhere=0.35),
+    ScanTask.ORGANS: _Variety(zoom=1.15),
+    ScanTask.GTV: _Variety(zoom=1.25, mirrored=(0, 1, 2)),
+    ScanTask.CTV: _Variety(mirrored=(0,)),  # A zoom would belie the distances.
 }
 
 
@@ -46,7 +61,7 @@ class Patches(Dataset[tuple[Voxels, Voxels, Voxels]]):
         plain: bool = False,
     ) -> None:
         self._scans, self._recipe, self._channels = scans, recipe, channels
-        self._seed, self._plain = seed, plain
+        self._seed, self._plain, self._variety = seed, plain, _VARIETY[recipe.task]
 
     def __getitem__(self, draw: int) -> tuple[Voxels, Voxels, Voxels]:
         rng, recipe = np.random.default_rng([*self._seed, draw]), self._recipe
@@ -72,7 +87,7 @@ class Patches(Dataset[tuple[Voxels, Voxels, Voxels]]):
 
     def _centre(self, scan: Prepared, rng: np.random.Generator) -> Vector:
         size, patch = np.array(scan.shape[::-1]), np.array(self._recipe.patch)
-        if scan.points and rng.random() > _ANYWHERE_SHARE:
+        if scan.points and rng.random() > self._variety.anywhere:
             points = _one_of(scan.points, rng)
             # Not dead on the target, whose place in a patch must not give it away.
             centre = points[rng.integers(len(points)), ::-1] + rng.uniform(-0.4, 0.4, 3) * patch
@@ -83,7 +98,7 @@ class Patches(Dataset[tuple[Voxels, Voxels, Voxels]]):
         return np.append(centre[:2], centre[2].round()) if self._recipe.slice_wise else centre
 
     def _pose(self, rng: np.random.Generator) -> Vector:
-        degrees, most_zoom, mirrored = _POSES[self._recipe.task]
+        degrees, most_zoom, _, mirrored, _ = self._variety
         angle = np.radians(rng.uniform(-degrees, degrees))
         cos, sin = np.cos(angle), np.sin(angle)
         scales = most_zoom ** (0.7 * rng.uniform(-1, 1) + rng.uniform(-0.3, 0.3, 3))
@@ -118,7 +133,8 @@ class Patches(Dataset[tuple[Voxels, Voxels, Voxels]]):
         return layers[:own], low.astype(np.float32)
 
     def _vary_intensities(self, patch: Voxels, rng: np.random.Generator) -> None:
-        gain, gamma = np.exp(rng.uniform(-0.3, 0.3, 2)).tolist()
+        most = self._variety.log_gain
+        gain, gamma = np.exp(rng.uniform(-most, most, 2)).tolist()
         noise = (rng.random(patch.shape[1:], np.float32) - 0.5) * rng.uniform(0, 0.07)
         for layer, name in zip(patch, self._channels, strict=False):
             if name in MRI_SLICES:

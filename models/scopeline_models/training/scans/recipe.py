@@ -57,10 +57,10 @@ _PSNN = ScanRecipe(
 USUAL = {
     ScanTask.KIDNEY: ScanRecipe(
         task=ScanTask.KIDNEY,
-        spacing_mm=(1.5, 1.5, 3),
-        patch=(160, 160, 1),
-        steps=1500,
-        batch=16,
+        spacing_mm=(1.25, 1.25, 3),
+        patch=(224, 224, 1),
+        steps=2000,
+        batch=10,
         start=IMAGENET,
         artefacts=True,
     ),
