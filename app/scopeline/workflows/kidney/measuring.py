@@ -20,7 +20,7 @@ from scopeline_models.volumes.reading import read_labels, read_scan
 from scopeline_models.volumes.scan import Scan
 from scopeline_models.volumes.subject import KIDNEY, Subject
 
-_MOST_DOUBT = 0.15  # Twice that of the least sure scan like those that a model has learnt.
+_MOST_DOUBT = 0.08  # Held-out scans that were outlined well reach 0.05.
 _UNSURE = "The model is unsure of this scan; correct the outline before you use the volume."
 
 
