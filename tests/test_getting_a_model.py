@@ -24,7 +24,7 @@ PAGE = Path(__file__).parents[1] / "docs/getting-a-model.md"
 COMMANDS = [shlex.split(line)[1:] for line in re.findall(r"^scopeline .*", PAGE.read_text(), re.M)]
 SMALLER = {
     "import": ["--side", 128],
-    "distil": ["--side", 64, "--epochs", 12],
+    "distil": ["--side", 64, "--epochs", 16],
     "train": ["--side", 64, "--epochs", 16],
     "prelabel": ["--count", 4],
 }
