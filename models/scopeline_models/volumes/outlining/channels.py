@@ -1,7 +1,7 @@
 """The inputs of a scan model, by name. Training and running both make them here."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 import SimpleITK as sitk
@@ -23,6 +23,7 @@ _FARTHEST_MM = 300.0
 def make_channels(subject: Subject, names: Iterable[str], grid: Grid) -> dict[str, Voxels]:
     """Without a PET, that channel is left out."""
     scan, made = grid.sample(subject.image), {}
+    levelled = cache(lambda: _levelled(scan))
     for name in names:
         if name in _WINDOWS_HU:
             low, high = _WINDOWS_HU[name]
@@ -33,7 +34,7 @@ def make_channels(subject: Subject, names: Iterable[str], grid: Grid) -> dict[st
         elif name in MRI_SLICES:
             step = max(round(_NEIGHBOUR_MM / grid.blank.GetSpacing()[2]), 1)
             slices = np.arange(len(scan)) + step * (MRI_SLICES.index(name) - 1)
-            made[name] = _levelled(scan).take(slices, axis=0, mode="clip")
+            made[name] = levelled().take(slices, axis=0, mode="clip")
         elif name.endswith(MASK):
             made[name] = grid.sample(structure(subject, name.removesuffix(MASK)))
         elif name.endswith(DISTANCE):
