@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper, save
 from scopeline_models.runtime.bundle import checksum, write_manifest
 from scopeline_models.runtime.manifest import Graph, Tensor, TissueClass, default_colour
 from scopeline_models.runtime.scan_manifest import ScanManifest, ScanTask
-from scopeline_models.volumes.subject import ORGANS
+from scopeline_models.runtime.scan_task import ORGANS
 
 _ANY = 1e3
 

@@ -1,11 +1,10 @@
 """`cases.csv`: what a user knows about each case that its labels do not say."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scopeline_models.datasets.names import folded, label_key
+from scopeline_models.datasets.names import folded, label_key, visible
 from scopeline_models.datasets.tables import read_table
 from scopeline_models.errors import ScopelineError
 
@@ -50,8 +49,7 @@ class CaseTable:
 
 def case_key(case: str) -> str:
     """Spreadsheets drop the zeros of "007", and people type a video's suffix."""
-    visible = "".join(letter for letter in case if unicodedata.category(letter) != "Cf")
-    key = _FILE_SUFFIX.sub("", folded(visible).strip())
+    key = _FILE_SUFFIX.sub("", folded(visible(case)))
     return re.sub(r"[\s_]+", "_", key.lstrip("0") or "0" if key.isdigit() else key)
 
 

@@ -15,6 +15,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
+def visible(text: str) -> str:
+    """Pasted text brings zero-width spaces and direction marks, which would make a new name."""
+    return "".join(letter for letter in text if unicodedata.category(letter) != "Cf").strip()
+
+
 def label_key(label: str) -> str:
     """Equal for two spellings of one class, such as "Ablated_Tumor" and "ablated tumour"."""
     return " ".join(re.split(r"[\s_-]+", folded(label))).strip().replace("tumour", "tumor")

@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+ORGANS = ("lung", "heart", "spinal_canal")
+"""Those of the study."""
+
 
 class ScanTask(StrEnum):
     KIDNEY = "kidney"

@@ -10,7 +10,6 @@ import SimpleITK as sitk
 from scopeline_models.datasets.names import folded
 
 KIDNEY, GTV, NODES, CTV = "kidney", "gtv", "nodes", "ctv"
-ORGANS = ("lung", "heart", "spinal_canal")
 # What anonymisers leave in every file alike.
 _NO_ONE = re.compile(r"|0+|anon(ymous|ymi[sz]ed)?|none|unknown|removed|n/?a|(patient ?)?id")
 

@@ -1,6 +1,5 @@
 """A CSV of subjects' total kidney volumes, by vendor and repeat."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +19,7 @@ from scopeline.studies.kidney.headings import (
 from scopeline.studies.millilitres import VolumeColumn
 from scopeline_models.datasets.case_table import case_key
 from scopeline_models.datasets.images import natural_order
+from scopeline_models.datasets.names import visible
 from scopeline_models.datasets.tables import Table, read_table
 from scopeline_models.errors import ScopelineError
 from scopeline_models.volumes.scan_paths import volume_suffix
@@ -108,7 +108,7 @@ def _cells(table: Table, skipped: dict[int, str], *, by_name: bool) -> Iterator[
     columns = {SCAN: None} if by_name else {key: _column(table, key) for key in wide or [VOLUME]}
     below_summary = False
     for number, row in table.rows.items():
-        cells = without_blanks({key: _visible(cell) for key, cell in row.items()})
+        cells = without_blanks({key: visible(cell) for key, cell in row.items()})
         if below_summary := heads_summary(cells, below_summary):
             skipped[number] = "it is a summary"
         elif not cells.keys() & columns.keys():
@@ -121,11 +121,6 @@ def _cells(table: Table, skipped: dict[int, str], *, by_name: bool) -> Iterator[
                 yield _Cell(
                     number, cells.get(SUBJECT, ""), own_vendor, repeat, cells[key], columns[key]
                 )
-
-
-def _visible(cell: str) -> str:
-    """Pasted text brings zero-width spaces and direction marks, which would make a new subject."""
-    return "".join(char for char in cell if unicodedata.category(char) != "Cf").strip()
 
 
 def _volume(cell: _Cell, measured: Mapping[str, set[float]]) -> float:

@@ -13,6 +13,7 @@ from scopeline.workflows.targets.plan import (
     organs_outlined_by,
 )
 from scopeline_models.progress import Progress, silent
+from scopeline_models.runtime.scan_manifest import CT_ALONE
 from scopeline_models.runtime.scan_task import ScanTask
 from scopeline_models.volumes.grids import volume_ml
 from scopeline_models.volumes.patients.reading import Patient, read_patient
@@ -55,7 +56,7 @@ def run_chain(
         outlined = model.outline(replace(patient.subject(), structures=drawn), progress)
         source = f"model {model.manifest.name}"
         if task is ScanTask.GTV:
-            source += ", from CT alone" if outlined.graph == "ct" else ", from CT and PET"
+            source += ", from CT alone" if outlined.graph == CT_ALONE else ", from CT and PET"
         if task is ScanTask.CTV:
             source += f", round the GTV {'and' if NODES in drawn else 'with no'} nodes"
         for name in names:

@@ -7,13 +7,13 @@ from pathlib import Path
 from scopeline_models.datasets.names import some_of
 from scopeline_models.errors import ScopelineError
 from scopeline_models.runtime.bundle import task_of
-from scopeline_models.runtime.scan_task import ScanTask
+from scopeline_models.runtime.scan_task import ORGANS, ScanTask
 from scopeline_models.volumes.outlining.model import ScanModel
 from scopeline_models.volumes.patients.files import Named, PatientFiles, sort_files
 from scopeline_models.volumes.patients.folders import Holding
 from scopeline_models.volumes.patients.given_structures import GivenStructures, find_structures
 from scopeline_models.volumes.patients.structure_names import Chosen
-from scopeline_models.volumes.subject import CTV, GTV, NODES, ORGANS
+from scopeline_models.volumes.subject import CTV, GTV, NODES
 
 type Models = Mapping[ScanTask, ScanModel]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from scopeline_models.runtime.scan_task import ScanTask
+from scopeline_models.runtime.scan_task import ORGANS, ScanTask
 from scopeline_models.training.recipe import IMAGENET, RANDOM
 
 
@@ -50,7 +50,6 @@ class ScanRecipe:
         return f"psnn-{'2d' if self.slice_wise else '3d'}-{self.width}"
 
 
-_CHEST = ("lung", "heart", "spinal_canal")
 _PSNN = ScanRecipe(
     task=ScanTask.GTV, spacing_mm=(2.5, 2.5, 3), patch=(48, 48, 32), steps=700, batch=4
 )
@@ -65,8 +64,8 @@ USUAL = {
         artefacts=True,
     ),
     ScanTask.ORGANS: replace(
-        _PSNN, task=ScanTask.ORGANS, patch=(128, 128, 1), steps=1500, batch=12, organs=_CHEST
+        _PSNN, task=ScanTask.ORGANS, patch=(128, 128, 1), steps=1500, batch=12, organs=ORGANS
     ),
     ScanTask.GTV: _PSNN,
-    ScanTask.CTV: replace(_PSNN, task=ScanTask.CTV, spacing_mm=(3, 3, 3), organs=_CHEST),
+    ScanTask.CTV: replace(_PSNN, task=ScanTask.CTV, spacing_mm=(3, 3, 3), organs=ORGANS),
 }
